@@ -1,0 +1,50 @@
+// Package mask replaces secrets in a stream of bytes by their handles.
+package mask
+
+import (
+	"pentect/bindings"
+	"pentect/broker/detect"
+)
+
+// Marker hides a secret that the store has no room for. It cannot be resolved.
+const Marker = "<<REDACTED>>"
+
+// MaxSpan is the most bytes that one handle stands for.
+const MaxSpan = 256 << 10
+
+// Store gives handles to the bytes that the masker takes out.
+type Store interface {
+	// Intern returns the handle of exactly these bytes, and stores them if they
+	// are new. The same bytes always give the same handle. copyOf lists the stored
+	// values that the bytes are an encoded, partial or merged copy of, and is empty
+	// for a detector's finding. ok is false when the store is full.
+	// Intern keeps neither slice, and does not call Index.Add.
+	Intern(value []byte, label string, copyOf []bindings.Handle) (h bindings.Handle, ok bool)
+}
+
+// Finder finds secrets that nobody stored. See detect.Scanner for the contract.
+type Finder interface {
+	Scan(window []byte, from int, final bool) (found []detect.Finding, settled int)
+}
+
+// Masker is the setting in which streams and texts are masked.
+type Masker struct {
+	Index *Index
+	Store Store
+	// NewFinder is nil when the detectors are off.
+	NewFinder func(detect.Hint) Finder
+	// WarnOnly counts findings without hiding them. Stored values are still hidden.
+	WarnOnly bool
+}
+
+// Report counts what was hidden and found. It holds no value.
+type Report struct {
+	Masked   int            `json:"masked"`             // replaced spans
+	Findings map[string]int `json:"findings,omitempty"` // the detectors' findings by label
+}
+
+// Text is one string of a provider request, and the name of the field that holds it.
+type Text struct {
+	Field string
+	Data  []byte
+}
