@@ -1,0 +1,103 @@
+// Package activity keeps the log of what was stored, injected, refused and found.
+// An Event has no field for a value, an argument, a path or matched text, so the
+// log can be sent off the machine.
+package activity
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	formatVersion = 1
+	// maxFileSize caps the log and its one predecessor.
+	maxFileSize = 4 << 20
+	// maxWriteSize keeps a large import from overshooting the cap.
+	maxWriteSize = 64 << 10
+)
+
+// Kind says what happened.
+type Kind string
+
+// The kinds of event.
+const (
+	Stored    Kind = "stored"
+	Injected  Kind = "injected"
+	Forgotten Kind = "forgotten"
+	Refused   Kind = "refused"
+	Found     Kind = "found"
+)
+
+// Event is one line of the log, stored as JSON.
+type Event struct {
+	Version int       `json:"v"`
+	Time    time.Time `json:"time"`
+	Session string    `json:"session"`
+	Kind    Kind      `json:"event"`
+	Label   string    `json:"label,omitempty"`
+	Channel string    `json:"channel,omitempty"`
+	Program string    `json:"program,omitempty"`
+	// Reason is a constant from the source, never text that a user gave.
+	Reason   string         `json:"reason,omitempty"`
+	Findings map[string]int `json:"content_findings,omitempty"`
+}
+
+// Log is one session's way into the log that all of a user's sessions share.
+type Log struct {
+	Dir     string
+	Session string
+}
+
+func (l Log) path() string         { return filepath.Join(l.Dir, "activity.log") }
+func (l Log) previousPath() string { return l.path() + ".1" }
+
+// Record appends events, stamped with the time and the session.
+func (l Log) Record(events ...Event) error {
+	var lines bytes.Buffer
+	encoder, now := json.NewEncoder(&lines), time.Now().UTC().Truncate(time.Millisecond)
+	for i, event := range events {
+		event.Version, event.Time, event.Session = formatVersion, now, l.Session
+		if err := encoder.Encode(event); err != nil {
+			return err
+		}
+		if i == len(events)-1 || lines.Len() >= maxWriteSize {
+			if err := l.append(lines.Bytes()); err != nil {
+				return err
+			}
+			lines.Reset()
+		}
+	}
+	return nil
+}
+
+// append relies on O_APPEND to keep one write's lines together.
+func (l Log) append(lines []byte) error {
+	file, err := os.OpenFile(l.path(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	info, statErr := file.Stat()
+	if err := errors.Join(err, statErr, file.Close()); err != nil || info.Size() < maxFileSize {
+		return err
+	}
+	return l.rotate()
+}
+
+func (l Log) rotate() error {
+	lock := flock.New(l.path() + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if info, err := os.Stat(l.path()); err != nil || info.Size() < maxFileSize {
+		return nil // another writer was first
+	}
+	return os.Rename(l.path(), l.previousPath())
+}

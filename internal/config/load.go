@@ -1,0 +1,112 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"pentect/bindings"
+	"pentect/internal/fault"
+	"pentect/internal/textfile"
+)
+
+const (
+	// FileName is the name of the user's config and of the one in a project's .pentect folder.
+	FileName = "config.toml"
+
+	maxFileSize = 1 << 20
+	fixHint     = "docs/config.md lists the settings"
+)
+
+// document is the stored format. A setting that the file leaves out is nil.
+type document struct {
+	Handles struct {
+		Scope *Scope `toml:"scope"`
+	} `toml:"handles"`
+	Session struct {
+		Idle *Duration `toml:"idle"`
+	} `toml:"session"`
+	Files struct {
+		Remember *bool `toml:"remember"`
+	} `toml:"files"`
+	Redaction struct {
+		Mode          *Mode     `toml:"mode"`
+		PII           *bool     `toml:"pii"`
+		ExtraPatterns []Pattern `toml:"extra_patterns"`
+		RuleFiles     []string  `toml:"rule_files"`
+		Allow         []string  `toml:"allow"`
+	} `toml:"redaction"`
+	Output struct {
+		Restore *bool `toml:"restore"`
+	} `toml:"output"`
+	Compatibility struct {
+		UnknownFormats *UnknownFormats `toml:"unknown_formats"`
+	} `toml:"compatibility"`
+	Image struct {
+		OCR       *OCR       `toml:"ocr"`
+		Unscanned *Unscanned `toml:"unscanned"`
+	} `toml:"image"`
+	Ask struct {
+		Tunnel *Tunnel `toml:"tunnel"`
+	} `toml:"ask"`
+}
+
+// Load returns the defaults, overlaid by the config in userDir, by that of the
+// project if there is one, and by the variables that force a mode for one run.
+func Load(userDir, project string) (config Config, warnings []string, err error) {
+	config = Default()
+	layers := []layer{{path: filepath.Join(userDir, FileName)}}
+	if project != "" {
+		layers = append(layers, layer{path: filepath.Join(project, ".pentect", FileName), project: project})
+	}
+	for _, l := range layers {
+		doc, err := read(l.path)
+		if errors.Is(err, os.ErrNotExist) {
+			continue
+		}
+		if err == nil {
+			err = l.apply(doc, &config)
+		}
+		if err != nil {
+			return Config{}, nil, fault.WithHint(err, fixHint)
+		}
+		warnings = append(warnings, l.warnings...)
+	}
+	switch {
+	case os.Getenv(bindings.EnvRedactOutput) == "1":
+		config.Redaction.Mode = ModeRedact
+	case os.Getenv(bindings.EnvNoOutputScan) == "1":
+		config.Redaction.Mode = ModeOff
+	}
+	return config, warnings, nil
+}
+
+func read(path string) (*document, error) {
+	// A repository could link its config to a pipe or a terminal, and every command would hang.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	text, err := textfile.Read(path, maxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	doc := new(document)
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(doc)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return nil, fmt.Errorf("%s, line %d: unknown key %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := malformed.Position()
+		return nil, fmt.Errorf("%s, line %d: %s", path, line, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return doc, nil
+}

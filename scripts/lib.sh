@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Puts the project's private tools on PATH and
+# offers the ways to install them. An installer that cannot do its job says so
+# and returns 1; the tests that need the program then skip, or fail under CI=true.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/pentect-tools
+export TEST_TOOLS=$tools
+export PATH=$tools/bin:$PATH
+mkdir -p "$tools/bin"
+cd "$root" || exit
+
+cannot_install() {
+  echo "*** cannot install $1: $2" >&2
+  return 1
+}
+
+# apt_install PACKAGE...: installs those of Debian's packages that are missing, starting no service.
+apt_install() {
+  local package missing=() as_root=()
+  command -v apt-get >/dev/null || cannot_install "$*" "there is no apt-get" || return
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    [[ ${CI:-} == true ]] || cannot_install "${missing[*]}" "run: sudo apt-get install ${missing[*]}" || return
+    as_root=(sudo -n)
+  fi
+  if [[ -z $(find "$tools/apt-updated" -mmin -60 2>/dev/null) ]]; then
+    "${as_root[@]}" apt-get update -qq && touch "$tools/apt-updated"
+  fi
+  echo "installing ${missing[*]}" >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 \
+    apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# conda_install PACKAGE=VERSION PROGRAM...: installs conda-forge's build and links its programs.
+conda_install() {
+  local spec=$1 prefix=$tools/conda/${1//=/-} program
+  shift
+  if [[ ! -e $prefix/bin/$1 ]]; then
+    command -v micromamba >/dev/null || cannot_install "$spec" "there is no micromamba" || return
+    echo "installing $spec" >&2
+    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$spec" >/dev/null || return
+  fi
+  for program; do ln -sf "$prefix/bin/$program" "$tools/bin/$program"; done
+}
+
+# go_install PROGRAM PACKAGE@VERSION
+go_install() {
+  go version -m "$tools/bin/$1" 2>/dev/null | grep -q "^.mod.*${2##*@}" && return
+  echo "installing $2" >&2
+  GOBIN=$tools/bin go install "$2"
+}
+
+# build_pentect: builds the binary that tests and benchmarks drive, and removes it on exit.
+build_pentect() {
+  build_dir=$(mktemp -d)
+  trap 'rm -rf "$build_dir"' EXIT
+  chmod 755 "$build_dir"
+  CGO_ENABLED=0 go build -o "$build_dir/pentect" ./cmd/pentect
+  export TEST_PENTECT=$build_dir/pentect
+}
