@@ -1,0 +1,110 @@
+package loose
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/base64"
+	"sync"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+)
+
+const (
+	// A value with a shorter skeleton would match all over any screen.
+	minSkeleton = 4
+	// Values up to this length are also looked for in base64, as Kubernetes shows them.
+	maxEncoded = 256
+)
+
+// Index knows the stored values by their skeletons, which it keeps encrypted
+// under a key of its own. Adding one only appends; a search indexes the text,
+// which is small, and runs the skeletons past it.
+//
+// The zero Index is empty. It is safe for concurrent use.
+type Index struct {
+	mu      sync.Mutex
+	key     cipher.Block
+	sealer  cipher.Stream
+	sealed  []byte
+	entries []entry
+	known   map[bindings.ID]bool
+}
+
+type entry struct {
+	handle  bindings.Handle
+	length  int32 // of its skeleton
+	random  bool  // unlike words, so a worse reading still identifies it
+	encoded bool  // the skeleton is not that of the handle's own value
+}
+
+// Add makes the index find value. Words and plain values are left to the detectors.
+func (x *Index) Add(value []byte, h bindings.Handle, secrecy detect.Secrecy) {
+	if secrecy != detect.Secret {
+		return
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.key == nil {
+		x.key, x.known = newKey(), map[bindings.ID]bool{}
+		x.sealer = keyStream(x.key)
+	}
+	if x.known[h.ID] {
+		return
+	}
+	x.known[h.ID] = true
+	x.seal(value, entry{handle: h, random: detect.LooksRandom(value[:min(len(value), 64)])})
+	if len(value) >= 8 && len(value) <= maxEncoded {
+		var buffer [maxEncoded/3*4 + 4]byte
+		x.seal(base64.RawStdEncoding.AppendEncode(buffer[:0], value), entry{handle: h, random: true, encoded: true})
+		clear(buffer[:])
+	}
+}
+
+func (x *Index) seal(value []byte, e entry) {
+	start := len(x.sealed)
+	// Room is made first, so that no append leaves a plain copy behind.
+	x.sealed = append(x.sealed, make([]byte, len(value))...)
+	x.sealed = appendSkeleton(x.sealed[:start], value)
+	skeleton := x.sealed[start:]
+	if len(skeleton) < minSkeleton {
+		clear(skeleton)
+		x.sealed = x.sealed[:start]
+		return
+	}
+	x.sealer.XORKeyStream(skeleton, skeleton)
+	e.length = int32(len(skeleton))
+	x.entries = append(x.entries, e)
+}
+
+// Find returns the places where text shows a stored value or a long piece of one, in order.
+func (x *Index) Find(text []byte) []Match {
+	x.mu.Lock()
+	key, sealed, entries := x.key, x.sealed, x.entries
+	x.mu.Unlock()
+	if len(entries) == 0 {
+		return nil
+	}
+	s := newSearch(text)
+	defer s.wipe()
+	opener := keyStream(key)
+	var skeleton []byte
+	for _, e := range entries {
+		skeleton = append(skeleton[:0], sealed[:e.length]...)
+		sealed = sealed[e.length:]
+		opener.XORKeyStream(skeleton, skeleton)
+		s.look(skeleton, e)
+		clear(skeleton)
+	}
+	return s.matches()
+}
+
+func newKey() cipher.Block {
+	var key [32]byte
+	_, _ = rand.Read(key[:])
+	block, _ := aes.NewCipher(key[:]) // fails only on a wrong key size
+	return block
+}
+
+func keyStream(key cipher.Block) cipher.Stream { return cipher.NewCTR(key, make([]byte, aes.BlockSize)) }

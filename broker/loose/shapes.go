@@ -1,0 +1,196 @@
+package loose
+
+import (
+	"bytes"
+	"iter"
+	"strings"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+)
+
+// Shapes returns the places that look like a secret which was misread too
+// badly for the detectors: a vendor's token, a secret field's value, or a private key.
+func Shapes(text []byte) []Match {
+	matches := privateKeys(text)
+	formats := detect.Formats()
+	for word := range words(text, isSeparator) {
+		if word.len() < 8 {
+			continue
+		}
+		if label := fieldLabel(text, word); label != "" {
+			matches = append(matches, Match{Start: word.start, End: word.end, Label: label})
+		} else if label := formatLabel(text[word.start:word.end], formats); label != "" {
+			matches = append(matches, Match{Start: word.start, End: word.end, Label: label})
+		}
+	}
+	return sortMatches(matches)
+}
+
+type span struct{ start, end int }
+
+func (s span) len() int { return s.end - s.start }
+
+func words(text []byte, separates func(byte) bool) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		start := 0
+		for i := 0; i <= len(text); i++ {
+			if i == len(text) || separates(text[i]) {
+				if i > start && !yield(span{start, i}) {
+					return
+				}
+				start = i + 1
+			}
+		}
+	}
+}
+
+func isSeparator(c byte) bool { return isSpace(c) || strings.IndexByte("=:\"'`", c) >= 0 }
+
+// formatLabel returns the label of the vendor format that a word has, allowing for misreading.
+func formatLabel(word []byte, formats []detect.Format) string {
+	word = bytes.TrimLeft(word, "-_.,(<[{|*~")
+	if len(word) < 16 {
+		return ""
+	}
+	for _, f := range formats {
+		// A wrapped or truncated token is short. Only a long prefix can vouch for that.
+		shortest := f.MinLen * 4 / 5
+		if len(f.Prefix) >= 6 {
+			shortest = min(shortest, len(f.Prefix)+12)
+		}
+		if len(f.Prefix) < 3 || len(word) < shortest || fold(word[0]) != fold(f.Prefix[0]) {
+			continue
+		}
+		edits, used := prefixEdits(word, f.Prefix)
+		fits := len(word) >= f.MinLen-2 && (f.MaxLen == 0 || len(word) <= f.MaxLen+f.MaxLen/8+2)
+		telling := len(f.Prefix) >= 4 && strings.ContainsAny(f.Prefix, "_-")
+		var matches bool
+		switch {
+		case telling:
+			matches = edits == 0 || (fits && edits <= (len(f.Prefix)+2)/6 && bytes.ContainsAny(word[:used], "_- "))
+		case len(f.Prefix) >= 4:
+			matches = fits && (edits == 0 || (edits == 1 && f.MaxLen > 0 && f.MaxLen-f.MinLen <= 4 && sameCase(word, f.Prefix)))
+		default:
+			matches = fits && bytes.HasPrefix(word, []byte(f.Prefix))
+		}
+		if matches && detect.LooksRandom(word[used:]) {
+			return f.Label
+		}
+	}
+	return ""
+}
+
+// sameCase reports whether a word starts with exactly the prefix's first letter, which hex digits that merely fold to it do not.
+func sameCase(word []byte, prefix string) bool { return word[0] == prefix[0] && prefix[0] < 'a' }
+
+// prefixEdits returns the fewest edits that turn some start of word into prefix, and that start's length.
+func prefixEdits(word []byte, prefix string) (edits, used int) {
+	word = word[:min(len(word), len(prefix)+2)]
+	row := make([]int, len(word)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(prefix) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j, c := range word {
+			if fold(c) != fold(prefix[i]) {
+				diagonal++
+			}
+			doubled := row[j] + 1
+			if j > 0 && fold(c) == fold(word[j-1]) {
+				doubled--
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, doubled, row[j+1]+1)
+		}
+	}
+	for j := range row {
+		if row[j] < row[used] {
+			used = j
+		}
+	}
+	return row[used], used
+}
+
+// fieldLabel returns the label of the secret field whose value a word is, or "".
+func fieldLabel(text []byte, word span) string {
+	const longestName = 48
+	before := text[max(word.start-longestName, 0):word.start]
+	before = before[bytes.LastIndexByte(before, '\n')+1:]
+	name := bytes.TrimRight(before, " =:\"'`")
+	if !bytes.ContainsAny(before[len(name):], "=:") || !looksGenerated(text[word.start:word.end]) {
+		return ""
+	}
+	var buffer [longestName]byte
+	defer clear(buffer[:])
+	name = buffer[:copy(buffer[:], name)]
+	start := len(name)
+	for spaces := 0; start > 0; start-- {
+		c := &name[start-1]
+		if at := strings.IndexByte("0@15 ", *c); at >= 0 {
+			// An underscore is often read as a space, so the word before belongs to the name too.
+			if *c == ' ' {
+				if spaces++; spaces == 2 {
+					break
+				}
+			}
+			*c = "OOIS_"[at]
+		}
+		if !isAlnum(*c) && *c != '_' && *c != '-' {
+			break
+		}
+	}
+	if name = name[start:]; !detect.SecretField(name) && !detect.SecretField(bytes.ToUpper(name)) {
+		return ""
+	}
+	return bindings.Label(string(bytes.ToUpper(name)))
+}
+
+// looksGenerated tells a value from code, a reference to a value, and a row of dots that was read as letters.
+func looksGenerated(word []byte) bool {
+	if bytes.HasPrefix(word, []byte("<<")) || bytes.HasPrefix(word, []byte("${")) || bytes.HasPrefix(word, []byte("//")) {
+		return false
+	}
+	var seen uint32
+	distinct := 0
+	for _, c := range word {
+		if bit := uint32(1) << fold(c); seen&bit == 0 {
+			seen, distinct = seen|bit, distinct+1
+		}
+	}
+	return distinct >= 7 && detect.LooksRandom(word)
+}
+
+// privateKeys finds the runs of base64 lines beside a private key's first or last line. Either may have scrolled away.
+func privateKeys(text []byte) (matches []Match) {
+	marker := appendSkeleton(nil, []byte("PRIVATEKEY"))
+	var run []Match
+	inside := false
+	for line := range words(text, func(c byte) bool { return c == '\n' }) {
+		content := text[line.start:line.end]
+		skeleton := appendSkeleton(make([]byte, 0, len(content)), content)
+		isMarker := bytes.Contains(skeleton, marker) && (bytes.Contains(content, []byte("BEG")) || bytes.Contains(content, []byte("END")))
+		clear(skeleton)
+		body := Match{Start: line.start, End: line.end, Label: "PRIVATE_KEY"}
+		switch {
+		case isMarker:
+			if inside = bytes.Contains(content, []byte("BEG")); !inside {
+				matches = append(matches, run...)
+			}
+			run = nil
+		case isBase64Line(content) && inside:
+			matches = append(matches, body)
+		case isBase64Line(content) || ((inside || len(run) > 0) && len(content) < 40 && bytes.Count(content, []byte(" ")) <= 2 && len(run) < 200):
+			// The last line is short, and counts only if the end marker follows.
+			run = append(run, body)
+		default:
+			inside, run = false, nil
+		}
+	}
+	return matches
+}
+
+func isBase64Line(line []byte) bool {
+	return len(line) >= 40 && bytes.Count(line, []byte(" ")) <= len(line)/10 && !bytes.ContainsAny(line[8:len(line)-4], "=:") && detect.LooksRandom(bytes.ReplaceAll(line, []byte(" "), nil))
+}
