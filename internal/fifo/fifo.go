@@ -1,0 +1,19 @@
+// Package fifo makes connections out of named pipes. They reach into sandboxes that
+// refuse sockets and whose file system is read-only, since the listener creates every pipe.
+//
+// A listener's folder has a pipe of tickets. A caller reads one, and opens the two pipes that it names.
+package fifo
+
+import (
+	"errors"
+	"os"
+)
+
+// Conn is one end of a connection.
+type Conn struct{ in, out *os.File }
+
+func (c *Conn) Read(p []byte) (int, error)  { return c.in.Read(p) }
+func (c *Conn) Write(p []byte) (int, error) { return c.out.Write(p) }
+
+// Close ends both directions.
+func (c *Conn) Close() error { return errors.Join(c.out.Close(), c.in.Close()) }
