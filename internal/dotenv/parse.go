@@ -52,6 +52,11 @@ func ReadFile(path string) ([]Pair, error) {
 // Parse returns the pairs of a decoded file, in the order in which their keys first appear. After
 // a *SyntaxError it goes on with the next line, so that what can be read can still be hidden.
 func Parse(text []byte) ([]Pair, error) {
+	p, err := parse(text)
+	return p.pairs, err
+}
+
+func parse(text []byte) (*parser, error) {
 	ending := "\r\n"
 	if bytes.IndexByte(text, '\n') < 0 {
 		ending = "\r"
@@ -59,7 +64,7 @@ func Parse(text []byte) ([]Pair, error) {
 	text = bytes.ReplaceAll(text, []byte(ending), []byte("\n"))
 	defer clear(text)
 
-	p := parser{rest: text, line: 1, index: map[string]int{}}
+	p := &parser{rest: text, size: len(text), line: 1, index: map[string]int{}}
 	var first *SyntaxError
 	for len(p.rest) > 0 && p.total <= MaxFileSize {
 		line := p.line
@@ -69,9 +74,9 @@ func Parse(text []byte) ([]Pair, error) {
 		p.advance(min(len(p.currentLine())+1, len(p.rest)))
 	}
 	if first != nil {
-		return p.pairs, first
+		return p, first
 	}
-	return p.pairs, nil
+	return p, nil
 }
 
 // Wipe zeroes the values of pairs.
@@ -83,10 +88,18 @@ func Wipe(pairs []Pair) {
 
 type parser struct {
 	rest  []byte
+	size  int // of the whole text
 	line  int
 	pairs []Pair
+	spans []span // of every assignment, repeated keys too
 	index map[string]int
 	total int
+}
+
+// span is where a value is written, with its quotes, in a text whose CRLFs count as one byte.
+type span struct {
+	key        string
+	start, end int
 }
 
 func (p *parser) currentLine() []byte {
@@ -117,7 +130,7 @@ func (p *parser) statement() (cause string) {
 	}
 	pair := Pair{Key: string(key), Line: p.line}
 	p.advance(len(left) + 1)
-	if pair.Value, cause = p.value(); cause != "" {
+	if pair.Value, cause = p.value(pair.Key); cause != "" {
 		return cause
 	}
 	pair.EndLine = p.line

@@ -7,11 +7,14 @@ import (
 )
 
 // value reads what follows the equals sign.
-func (p *parser) value() (value []byte, cause string) {
+func (p *parser) value(key string) (value []byte, cause string) {
 	line := p.currentLine()
 	start := bytes.TrimLeft(line, blanks)
 	if len(start) == 0 || (start[0] != '"' && start[0] != '\'') {
-		return p.expand(bytes.Trim(cutComment(line), blanks+"\r"), false), ""
+		written := bytes.TrimRight(cutComment(line), blanks+"\r")
+		bare := bytes.TrimLeft(written, blanks+"\r")
+		p.mark(key, len(written)-len(bare), len(bare))
+		return p.expand(bare, false), ""
 	}
 
 	quoted := p.rest[len(line)-len(start):]
@@ -22,11 +25,18 @@ func (p *parser) value() (value []byte, cause string) {
 	if after, _, _ := bytes.Cut(quoted[end+1:], []byte("\n")); !isBlankOrComment(after) {
 		return nil, "the quote that opens the value is not closed at its end: close it, or escape the quotes inside"
 	}
+	p.mark(key, len(line)-len(start), end+1)
 	p.advance(len(line) - len(start) + end + 1)
 	if quoted[0] == '\'' {
 		return bytes.Clone(quoted[1:end]), ""
 	}
 	return p.expand(quoted[1:end], true), ""
+}
+
+// mark notes that key's value is the size bytes that come after skip more.
+func (p *parser) mark(key string, skip, size int) {
+	start := p.size - len(p.rest) + skip
+	p.spans = append(p.spans, span{key, start, start + size})
 }
 
 // cutComment ends an unquoted value at a '#' that follows a blank; a#b is all value.

@@ -1,0 +1,67 @@
+// Judges a value against what was asked for. The person can overrule any doubt.
+
+function parses(parse) {
+  return (text) => {
+    try {
+      parse(text);
+      return true;
+    } catch {
+      return false;
+    }
+  };
+}
+
+const matches = (pattern) => (text) => pattern.test(text);
+
+// The keys are those of Shapes in expect.go.
+const shapes = {
+  text: ["text", () => true],
+  url: ["a URL", matches(/^[a-z][a-z0-9+.:-]*:\/\/\S+$/i)],
+  postgres_url: ["a PostgreSQL URL", matches(/^postgres(ql)?(\+\w+)?:\/\/\S+$/)],
+  email: ["an email address", matches(/^[^\s@]+@[^\s@]+$/)],
+  uuid: ["a UUID", matches(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i)],
+  integer: ["a whole number", matches(/^-?\d+$/)],
+  hex: ["hexadecimal", matches(/^(0x)?[0-9a-f]+$/i)],
+  base64: ["base64", matches(/^[\w+/\n-]+={0,2}$/)],
+  jwt: ["a JSON Web Token", matches(/^eyJ[\w-]+\.[\w-]+\.[\w-]*$/)],
+  pem: ["a PEM block", matches(/^-----BEGIN ([A-Z0-9 ]+)-----$[^]+^-----END \1-----$/m)],
+  json: ["JSON", parses(JSON.parse)],
+};
+
+const good = (text) => ({ level: "good", text });
+const doubtful = (text) => ({ level: "doubtful", text });
+const neutral = (text = "") => ({ level: "", text });
+
+// Only the longest prefix counts: sk-ant- is not an sk- key.
+function formatsOf(value, formats) {
+  const prefixed = formats.filter((format) => value.startsWith(format.prefix));
+  const longest = Math.max(0, ...prefixed.map((format) => format.prefix.length));
+  return prefixed.filter((format) => format.prefix.length === longest);
+}
+
+function judgeVendor(value, expect, formats) {
+  const fits = (format) => format.minLen <= value.length && value.length <= format.maxLen;
+  const candidates = formatsOf(value, formats);
+  const own = candidates.filter((format) => format.vendor === expect.vendor);
+  const wanted = expect.provider ?? expect.vendor;
+  const match = own.find(fits);
+  if (match) return good(`Has the form of ${wanted}’s ${match.name}.`);
+  if (own.length > 0) return doubtful(`This starts like ${wanted}’s ${own[0].name}, but is not the usual length. Was all of it copied?`);
+  const other = candidates.find(fits);
+  if (other) return doubtful(`This looks like ${other.vendor}’s ${other.name}, not a key from ${wanted}.`);
+  return expect.strict ? doubtful(`This does not look like a key from ${wanted}.`) : neutral();
+}
+
+function judge(value, expect, formats) {
+  const lines = value.trimEnd().split("\n").length;
+  if (/^<<[A-Z]\w*_[0-9a-f]{16}>>$/.test(value.trim())) return doubtful("This is a handle, not the value behind it.");
+  if (lines === 1 && /^\s|[^\S\n]$/.test(value)) return doubtful("This starts or ends with a space, which would be saved too.");
+  if (/[\u200b\u2060\ufeff]/.test(value)) return doubtful("This has an invisible character in it, which would be saved too.");
+  if (expect.vendor) return judgeVendor(value.trimEnd(), expect, formats);
+  if (expect.shape && expect.shape !== "text") {
+    const [name, test] = shapes[expect.shape];
+    return test(value.trimEnd()) ? good(`Has the form of ${name}.`) : doubtful(`This does not look like ${name}.`);
+  }
+  return neutral(lines > 1 ? `${lines} lines.` : "");
+}
+

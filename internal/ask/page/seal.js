@@ -1,0 +1,36 @@
+// Seals an answer to the request's key. seal.go describes the format.
+
+const curve = { name: "ECDH", namedCurve: "P-256" };
+const utf8 = (text) => new TextEncoder().encode(text);
+const toBase64 = (bytes) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+
+function fromBase64URL(text) {
+  return Uint8Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (c) => c.charCodeAt(0));
+}
+
+// Throws if the fragment is not a whole public key.
+async function recipientFrom(fragment) {
+  const raw = fromBase64URL(fragment.slice(1));
+  return { raw, key: await crypto.subtle.importKey("raw", raw, curve, false, []) };
+}
+
+async function seal(recipient, token, nonce, answer) {
+  const pair = await crypto.subtle.generateKey(curve, false, ["deriveBits"]);
+  const own = new Uint8Array(await crypto.subtle.exportKey("raw", pair.publicKey));
+  const shared = await crypto.subtle.deriveBits({ name: "ECDH", public: recipient.key }, pair.privateKey, 256);
+  const key = await crypto.subtle.deriveKey(
+    { name: "HKDF", hash: "SHA-256", salt: Uint8Array.of(...recipient.raw, ...own), info: utf8("pentect ask v1") },
+    await crypto.subtle.importKey("raw", shared, "HKDF", false, ["deriveKey"]),
+    { name: "AES-GCM", length: 256 },
+    false,
+    ["encrypt"],
+  );
+
+  // Padding keeps a password's length from whatever carries the post.
+  const text = JSON.stringify(answer);
+  const padded = text.padEnd(Math.ceil(text.length / 1024) * 1024);
+  const iv = crypto.getRandomValues(new Uint8Array(12));
+  const sealed = await crypto.subtle.encrypt({ name: "AES-GCM", iv, additionalData: utf8(`${token}.${nonce}`) }, key, utf8(padded));
+  return { nonce, key: toBase64(own), iv: toBase64(iv), sealed: toBase64(new Uint8Array(sealed)) };
+}
+
