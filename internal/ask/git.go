@@ -29,10 +29,7 @@ func (s gitState) needsOverride() bool { return s == gitTracked || s == gitUnkno
 // gitState asks the repository nearest to the file, which may be a submodule.
 func (t *target) gitState() gitState {
 	repository := filepath.Dir(t.fullPath())
-	for {
-		if _, err := os.Lstat(filepath.Join(repository, ".git")); err == nil {
-			break
-		}
+	for !hasRepository(repository) {
 		if filepath.Dir(repository) == repository {
 			return gitAbsent
 		}
@@ -55,6 +52,16 @@ func (t *target) gitState() gitState {
 		return gitIgnored
 	}
 	return gitUnignored
+}
+
+// hasRepository passes over an empty .git folder, which some sandboxes leave behind. So does git.
+func hasRepository(folder string) bool {
+	entries, err := os.ReadDir(filepath.Join(folder, ".git"))
+	if err == nil {
+		return len(entries) > 0
+	}
+	_, err = os.Lstat(filepath.Join(folder, ".git"))
+	return err == nil
 }
 
 // askGit runs a git command that answers yes with status 0 and no with 1.
