@@ -1,0 +1,129 @@
+package store
+
+import (
+	"fmt"
+	"time"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+	"pentect/broker/vault"
+	"pentect/internal/fault"
+)
+
+// State says whether a value can be injected. One that cannot is still masked.
+type State string
+
+// The states of a reference.
+const (
+	Live      State = "live"
+	Unknown   State = "unknown"
+	Forgotten State = "forgotten"
+	Expired   State = "expired"
+	Replaced  State = "replaced"
+)
+
+// The sources other than a file's path.
+const (
+	SourceSet         = "set"
+	SourceEnvironment = "environment"
+	SourceAsk         = "ask"
+	SourceEnvFile     = "env-file"
+	SourceAddMask     = "add-mask"
+	SourceDetected    = "detected"
+	SourceCopy        = "copy"
+)
+
+// Entry describes a value, or a name for one. It never holds the value.
+type Entry struct {
+	// Name is empty for a value that has only a handle.
+	Name    string
+	Handle  bindings.Handle
+	State   State
+	Source  string
+	Secrecy detect.Secrecy
+	// Expires is zero for a value that lasts as long as the session.
+	Expires time.Time
+}
+
+// Err returns why ref, which e describes, cannot be injected, or nil if it can.
+func (e Entry) Err(ref bindings.Ref) error {
+	const again = "store it again with `pentect set` or `pentect import`"
+	switch {
+	case e.State == Live:
+		return nil
+	case e.State == Forgotten:
+		return fault.New(ref.String()+" was forgotten", again)
+	case e.State == Expired:
+		return fault.New(ref.String()+" has expired", again)
+	case e.State == Replaced:
+		return fault.New(ref.String()+" was replaced by a newer value", "use its name, or the handle that `pentect env show-bindings` lists")
+	case e.Source != "":
+		return fault.New(fmt.Sprintf("%s came from %s, which cannot be read or no longer holds it", ref, e.Source), again)
+	case ref.IsNamed():
+		return fault.New("unknown name "+ref.Name, "`pentect env show-bindings` lists this session's names; `pentect set` and `pentect import` add one")
+	}
+	return fault.New("unknown handle "+ref.String(),
+		"`pentect env show-bindings` lists this session's handles; one from another session or device does not work here")
+}
+
+// value is all that the store keeps of one distinct value.
+type value struct {
+	handle bindings.Handle
+	// aliases are the other labels under which the handle is accepted.
+	aliases map[string]bool
+	sealed  vault.Sealed
+	state   State
+	source  string
+	secrecy detect.Secrecy
+	// names is how many names hold the value. It dies with the last.
+	names  int
+	copyOf []*value
+}
+
+// effectiveState keeps an encoded or partial copy from bringing a dead value back.
+func (v *value) effectiveState() State {
+	for _, original := range v.copyOf {
+		if original.state != Live {
+			return original.state
+		}
+	}
+	return v.state
+}
+
+func (v *value) answersTo(label string) bool { return label == v.handle.Label || v.aliases[label] }
+
+func (v *value) addAlias(label string) {
+	if v.answersTo(label) {
+		return
+	}
+	if v.aliases == nil {
+		v.aliases = map[string]bool{}
+	}
+	v.aliases[label] = true
+}
+
+func (v *value) describe() Entry {
+	return Entry{Handle: v.handle, State: v.effectiveState(), Source: v.source, Secrecy: v.secrecy}
+}
+
+// name is a named binding.
+type name struct {
+	// value is nil once the name has died, and until a remembered file has given it again.
+	value *value
+	state State
+	// last is the handle that the name has, or had.
+	last    bindings.Handle
+	source  string
+	expires time.Time
+	// file and key say what the name follows, if anything.
+	file *file
+	key  string
+}
+
+func (n *name) describe(label string) Entry {
+	entry := Entry{Name: label, Handle: n.last, State: n.state, Source: n.source, Expires: n.expires}
+	if n.value != nil {
+		entry.Secrecy = n.value.secrecy
+	}
+	return entry
+}

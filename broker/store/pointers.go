@@ -1,0 +1,48 @@
+package store
+
+import (
+	"time"
+
+	"pentect/bindings"
+)
+
+// PointersVersion is the version of the stored list of pointers.
+const PointersVersion = 1
+
+// Pointer says where a name's value can be read again. The list is stored as a JSON
+// array in an identity.SealedFile.
+type Pointer struct {
+	File    string          `json:"file"`
+	Key     string          `json:"key"`
+	Handle  bindings.Handle `json:"handle"`
+	Expires time.Time       `json:"expires,omitzero"`
+	// Watched is set when a launcher found the file, and the user never imported it.
+	Watched bool `json:"watched,omitempty"`
+}
+
+// ChangedPointers returns all pointers, if they may differ from those of the last call.
+func (s *Store) ChangedPointers() (pointers []Pointer, changed bool) {
+	s.lock()
+	defer s.mu.Unlock()
+	if !s.pointersChanged {
+		return nil, false
+	}
+	s.pointersChanged = false
+	for _, f := range s.files {
+		for key, n := range f.names {
+			pointers = append(pointers, Pointer{f.path, key, n.last, n.expires, !f.imported})
+		}
+	}
+	return pointers, true
+}
+
+// Restore makes the pointers' names known. They get their values when Refresh reads the files.
+func (s *Store) Restore(pointers []Pointer) {
+	s.lock()
+	defer s.mu.Unlock()
+	for _, p := range pointers {
+		f := s.fileAt(p.File)
+		f.imported = !p.Watched
+		s.setName(bindings.Label(p.Key), &name{state: Unknown, last: p.Handle, source: p.File, expires: p.Expires, file: f, key: p.Key})
+	}
+}

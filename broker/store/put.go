@@ -1,0 +1,238 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+	"pentect/broker/identity"
+	"pentect/internal/dotenv"
+	"pentect/internal/fault"
+	"pentect/internal/textfile"
+)
+
+const (
+	// MaxValueSize limits one value.
+	MaxValueSize = dotenv.MaxValueSize
+	// maxFoundBytes keeps a stream full of large secrets from filling the memory.
+	maxFoundBytes = 256 << 20
+	// maxFoundAliases does the same for one secret under ever new field names.
+	maxFoundAliases = 16
+)
+
+var errTooLarge = errors.New("the value is larger than the limit of " + textfile.Size(MaxValueSize))
+
+// Item is a value to store.
+type Item struct {
+	// Name is spelled as in its source. bindings.Label makes the name or label of it.
+	Name  string
+	Value []byte `json:"-"`
+	// File is the absolute path of a dotenv file in which Name is a key, for the name to follow.
+	File string `json:",omitempty"`
+	// Source overrides that of the Options.
+	Source string `json:",omitempty"`
+}
+
+// Options say how to store.
+type Options struct {
+	// Source is one of the Source constants. For an item with a File it is that file.
+	Source string
+	// TTL is how long the names last, if not zero.
+	TTL time.Duration
+	// Classify leaves plain settings visible. Otherwise every value is hidden.
+	Classify bool
+	// Unnamed gives handles but no names, and revives nothing.
+	Unnamed bool
+	// Literal keeps a handle inside a value as text. Otherwise it stands for its value.
+	Literal bool
+}
+
+// addition is an item on its way in.
+type addition struct {
+	Item
+	label   string
+	secrecy detect.Secrecy
+	named   bool
+	expires time.Time
+	file    *file
+	// formerLabel is the label that the value had before the broker restarted.
+	formerLabel string
+}
+
+// Put stores all items, or none.
+func (s *Store) Put(key identity.Key, items []Item, options Options) ([]Entry, error) {
+	s.lock()
+	defer s.mu.Unlock()
+	var expires time.Time
+	if options.TTL > 0 {
+		expires = time.Now().Add(options.TTL).Round(0) // by the wall clock, which goes on during a suspend
+	}
+	additions := make([]addition, 0, len(items))
+	defer func() { wipeAdditions(additions) }()
+	for _, item := range items {
+		item.Source = cmp.Or(item.File, item.Source, options.Source)
+		a, err := s.prepare(item, options)
+		if err != nil {
+			return nil, err
+		}
+		a.expires = expires
+		if item.File != "" {
+			a.file = s.fileAt(item.File)
+			a.file.imported = true
+			a.file.unread()
+		}
+		additions = append(additions, a)
+	}
+	return s.add(key, additions)
+}
+
+// prepare returns an addition with a copy of the value of its own.
+func (s *Store) prepare(item Item, options Options) (a addition, err error) {
+	a = addition{Item: item, label: bindings.Label(item.Name), secrecy: detect.Secret, named: !options.Unnamed}
+	if options.Literal {
+		a.Value = bytes.Clone(item.Value)
+	} else if a.Value, err = s.expand(item.Value); err != nil {
+		return a, fault.New("the value of "+item.Name+" cannot be stored: "+err.Error(), fault.Hint(err))
+	}
+	if len(a.Value) > MaxValueSize {
+		clear(a.Value)
+		return a, errTooLarge
+	}
+	if options.Classify {
+		a.secrecy = detect.Classify(item.Name, a.Value)
+	}
+	return a, nil
+}
+
+// expand returns a copy of text with values in place of handles, so that no program is given a handle for a secret.
+func (s *Store) expand(text []byte) (plain []byte, err error) {
+	done := 0
+	for match := range bindings.FindHandles(text) {
+		inner, err := s.open(match.Handle.Ref())
+		if err == nil && len(plain) > MaxValueSize {
+			err = errTooLarge
+		}
+		if err != nil {
+			Wipe([][]byte{plain, inner})
+			return nil, err
+		}
+		plain, done = append(append(plain, text[done:match.Start]...), inner...), match.End
+		clear(inner)
+	}
+	return append(plain, text[done:]...), nil
+}
+
+func wipeAdditions(additions []addition) {
+	for _, a := range additions {
+		clear(a.Value)
+	}
+}
+
+func (s *Store) add(key identity.Key, additions []addition) ([]Entry, error) {
+	values, err := s.seal(key, additions)
+	if err != nil {
+		return nil, err
+	}
+	// Each value is held while the names move, or two names that swap values would kill one.
+	for i, a := range additions {
+		values[i].secrecy = max(values[i].secrecy, a.secrecy)
+		s.observe(a.Value, values[i].handle, a.Name, values[i].secrecy)
+		if a.named {
+			values[i].names++
+		}
+	}
+	entries := make([]Entry, len(additions))
+	for i, a := range additions {
+		if a.named {
+			entries[i] = s.bind(a, values[i])
+		} else {
+			entries[i] = values[i].describe()
+		}
+	}
+	return entries, nil
+}
+
+// seal finds or makes the value of each addition. Only a name revives a dead one.
+func (s *Store) seal(key identity.Key, additions []addition) ([]*value, error) {
+	prints := make([]fingerprint, len(additions))
+	for i, a := range additions {
+		prints[i] = s.fingerprint(a.Value)
+	}
+	s.valuesMu.Lock()
+	defer s.valuesMu.Unlock()
+	if !s.hasRoom(additions, prints) {
+		return nil, errFull
+	}
+	values := make([]*value, len(additions))
+	var unsealed []*value
+	var plain [][]byte
+	for i, a := range additions {
+		v := s.byPrint[prints[i]]
+		if v == nil {
+			v = s.register(key, a.Value, prints[i], cmp.Or(a.formerLabel, a.label))
+		}
+		if v.state == Unknown || (a.named && v.state != Live) {
+			v.state, v.source = Live, a.Source
+			unsealed, plain = append(unsealed, v), append(plain, a.Value)
+		}
+		if a.named {
+			v.copyOf = nil
+		}
+		v.addAlias(a.label)
+		v.addAlias(cmp.Or(a.formerLabel, a.label))
+		values[i] = v
+	}
+	for i, sealed := range s.vault.Seal(plain...) {
+		unsealed[i].sealed = sealed
+	}
+	return values, nil
+}
+
+func (s *Store) hasRoom(additions []addition, prints []fingerprint) bool {
+	newValues, newNames := map[fingerprint]bool{}, map[string]bool{}
+	for i, a := range additions {
+		if s.byPrint[prints[i]] == nil {
+			newValues[prints[i]] = true
+		}
+		if a.named && s.names[a.label] == nil {
+			newNames[a.label] = true
+		}
+	}
+	return len(s.values)+len(newValues) <= MaxEntries && len(s.names)+len(newNames) <= MaxEntries
+}
+
+func (s *Store) register(key identity.Key, plain []byte, sum fingerprint, label string) *value {
+	v := &value{handle: bindings.Handle{Label: label, ID: bindings.NewID(key, plain)}, state: Unknown}
+	s.byPrint[sum], s.byID[v.handle.ID], s.values = v, v, append(s.values, v)
+	return v
+}
+
+// Intern returns the handle of bytes that the masker took out of a text, and stores them if they
+// are new. It gives no name, revives nothing, and does not call the observer. See mask.Store.
+func (s *Store) Intern(key identity.Key, plain []byte, label string, copyOf []bindings.Handle) (bindings.Handle, bool) {
+	sum, label := s.fingerprint(plain), bindings.Label(label)
+	s.valuesMu.Lock()
+	defer s.valuesMu.Unlock()
+	if v := s.byPrint[sum]; v != nil {
+		if len(v.aliases) < maxFoundAliases {
+			v.addAlias(label)
+		}
+		return v.handle, true
+	}
+	if len(s.values) >= MaxEntries || len(plain) > MaxValueSize || s.foundBytes+len(plain) > maxFoundBytes {
+		return bindings.Handle{}, false
+	}
+	s.foundBytes += len(plain)
+	v := s.register(key, plain, sum, label)
+	v.sealed, v.state, v.source, v.secrecy = s.vault.Seal(plain)[0], Live, SourceDetected, detect.Secret
+	for _, handle := range copyOf {
+		if original := s.byID[handle.ID]; original != nil && !slices.Contains(v.copyOf, original) {
+			v.source, v.copyOf = SourceCopy, append(v.copyOf, original)
+		}
+	}
+	return v.handle, true
+}

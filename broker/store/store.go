@@ -1,0 +1,184 @@
+// Package store holds a session's values, the names for them, and the files that names follow.
+package store
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+	"pentect/broker/identity"
+	"pentect/broker/vault"
+	"pentect/internal/fault"
+)
+
+// MaxEntries limits the values of a session, and also its names.
+const MaxEntries = 100_000
+
+var errFull = fault.New(fmt.Sprintf("the session would be past its limit of %d entries", MaxEntries),
+	"use another --session, or start afresh with `pentect stop`")
+
+// Observer is told of each value before anyone can fetch it, so that it is masked by then.
+// It must not keep plain.
+type Observer func(plain []byte, handle bindings.Handle, name string, secrecy detect.Secrecy)
+
+// Store is safe for concurrent use. Methods that may add a value take the key from which new IDs are made.
+type Store struct {
+	vault    *vault.Vault
+	observe  Observer
+	printKey identity.Key
+
+	// mu is held through every method but Intern. It guards the fields down to valuesMu, and
+	// each value's mutable fields except its aliases.
+	mu         sync.Mutex
+	names      map[string]*name
+	files      map[string]*file
+	folders    map[string]*folder
+	nextExpiry time.Time
+	// pointersChanged is set when the result of Pointers may have changed.
+	pointersChanged bool
+
+	// valuesMu is all that Intern takes, since the masker calls it while the observer may be waiting for the masker.
+	valuesMu   sync.Mutex
+	byPrint    map[fingerprint]*value
+	byID       map[bindings.ID]*value
+	values     []*value
+	foundBytes int
+}
+
+// fingerprint identifies a value whatever the scope of IDs, which can change within a session.
+type fingerprint [sha256.Size]byte
+
+// New returns an empty store.
+func New(v *vault.Vault, observe Observer) *Store {
+	return &Store{
+		vault: v, observe: observe, printKey: identity.Random(),
+		names: map[string]*name{}, files: map[string]*file{}, folders: map[string]*folder{},
+		byPrint: map[fingerprint]*value{}, byID: map[bindings.ID]*value{},
+	}
+}
+
+func (s *Store) fingerprint(plain []byte) (sum fingerprint) {
+	// A secret prefix is enough of a key, since fingerprints never leave the process.
+	hash := sha256.New()
+	hash.Write(s.printKey)
+	hash.Write(plain)
+	hash.Sum(sum[:0])
+	return sum
+}
+
+// lock takes mu and lets what has expired die, so that no method sees it alive.
+func (s *Store) lock() {
+	s.mu.Lock()
+	s.expire(time.Now())
+}
+
+// Lookup describes each reference.
+func (s *Store) Lookup(refs []bindings.Ref) []Entry {
+	s.lock()
+	defer s.mu.Unlock()
+	entries := make([]Entry, len(refs))
+	for i, ref := range refs {
+		_, entries[i] = s.find(ref)
+	}
+	return entries
+}
+
+// Describe is like Lookup, and for a handle also finds a name that holds its value.
+func (s *Store) Describe(ref bindings.Ref) Entry {
+	s.lock()
+	defer s.mu.Unlock()
+	v, entry := s.find(ref)
+	if holders := s.holders(v); entry.Name == "" && len(holders) > 0 {
+		return s.names[holders[0]].describe(holders[0])
+	}
+	return entry
+}
+
+// Fetch returns the values of all refs, for the caller to wipe, or none. The warnings
+// are about files that could not be followed.
+func (s *Store) Fetch(refs []bindings.Ref) (plain [][]byte, warnings []string, err error) {
+	s.lock()
+	defer s.mu.Unlock()
+	for _, ref := range refs {
+		one, err := s.open(ref)
+		if err != nil {
+			Wipe(plain)
+			return nil, nil, err
+		}
+		plain = append(plain, one)
+		if n := s.names[ref.Name]; n != nil && n.file != nil && n.file.problem != nil {
+			warnings = append(warnings, fmt.Sprintf("%s keeps its last value: %v", ref, n.file.problem))
+		}
+	}
+	return plain, warnings, nil
+}
+
+// List describes the live names in order, and then the live values that have no name.
+func (s *Store) List() (entries []Entry) {
+	s.lock()
+	defer s.mu.Unlock()
+	for _, label := range slices.Sorted(maps.Keys(s.names)) {
+		if n := s.names[label]; n.state == Live {
+			entries = append(entries, n.describe(label))
+		}
+	}
+	s.valuesMu.Lock()
+	defer s.valuesMu.Unlock()
+	for _, v := range s.values {
+		if v.names == 0 && v.effectiveState() == Live {
+			entries = append(entries, v.describe())
+		}
+	}
+	return entries
+}
+
+// Len returns the number of values, including those that are only masked.
+func (s *Store) Len() int {
+	s.valuesMu.Lock()
+	defer s.valuesMu.Unlock()
+	return len(s.values)
+}
+
+func (s *Store) open(ref bindings.Ref) ([]byte, error) {
+	v, entry := s.find(ref)
+	if err := entry.Err(ref); err != nil {
+		return nil, err
+	}
+	return s.vault.Open(v.sealed)
+}
+
+func (s *Store) find(ref bindings.Ref) (*value, Entry) {
+	label := ref.Name
+	if !ref.IsNamed() {
+		if v := s.byHandle(ref.Handle); v != nil {
+			return v, v.describe()
+		}
+		// A name that ends in sixteen digits reads like a handle's binding.
+		label = ref.Handle.Label + "_" + ref.Handle.ID.String()
+	}
+	if n := s.names[label]; n != nil {
+		return n.value, n.describe(label)
+	}
+	return nil, Entry{Name: ref.Name, State: Unknown}
+}
+
+func (s *Store) byHandle(handle bindings.Handle) *value {
+	s.valuesMu.Lock()
+	defer s.valuesMu.Unlock()
+	if v := s.byID[handle.ID]; v != nil && v.answersTo(handle.Label) {
+		return v
+	}
+	return nil
+}
+
+// Wipe zeroes values.
+func Wipe(values [][]byte) {
+	for _, plain := range values {
+		clear(plain)
+	}
+}

@@ -1,0 +1,126 @@
+// Package vault keeps values encrypted in memguard enclaves.
+//
+// memguard deadlocks, or destroys every enclave, when it cannot lock one more
+// page. So the vault never needs more than a fixed few: an enclave holds at most
+// one page, and only one is open at a time.
+package vault
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/awnumar/memcall"
+	"github.com/awnumar/memguard"
+
+	"pentect/internal/fault"
+)
+
+// lockedPages are memguard's three for its key, a view of that key, and one open enclave.
+const lockedPages = 5
+
+// Vault seals and opens values. It is safe for concurrent use. A process has one.
+type Vault struct {
+	mu       sync.Mutex
+	pageSize int
+}
+
+// Sealed is an encrypted value. The zero Sealed is the empty value.
+type Sealed struct {
+	pieces []piece
+}
+
+// Values that are sealed together share pages, since each enclave costs about 100 µs.
+type page struct{ enclave *memguard.Enclave }
+
+type piece struct {
+	page       *page
+	start, end int
+}
+
+// New checks that the process may lock enough memory.
+func New() (*Vault, error) {
+	v := &Vault{pageSize: os.Getpagesize()}
+	probe, err := memcall.Alloc(lockedPages * v.pageSize)
+	if err != nil {
+		return nil, err
+	}
+	if memcall.Lock(probe) != nil {
+		return nil, fault.New(fmt.Sprintf("the broker cannot lock the %d KiB of memory that keep its key out of swap", len(probe)>>10),
+			"raise the limit on locked memory, for example with: ulimit -l 1024")
+	}
+	if err := memcall.Unlock(probe); err != nil {
+		return nil, err
+	}
+	return v, memcall.Free(probe)
+}
+
+// Seal encrypts a copy of each value.
+func (v *Vault) Seal(values ...[]byte) []Sealed {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	sealed := make([]Sealed, len(values))
+	current, plain := new(page), make([]byte, 0, v.pageSize)
+	for i, value := range values {
+		for len(value) > 0 {
+			size := min(len(value), v.pageSize-len(plain))
+			sealed[i].pieces = append(sealed[i].pieces, piece{current, len(plain), len(plain) + size})
+			plain, value = append(plain, value[:size]...), value[size:]
+			if len(plain) == v.pageSize {
+				current.enclave = memguard.NewEnclave(plain) // wipes plain
+				current, plain = new(page), plain[:0]
+			}
+		}
+	}
+	current.enclave = memguard.NewEnclave(plain)
+	return sealed
+}
+
+// Open returns the value, which the caller wipes after use.
+func (v *Vault) Open(sealed Sealed) ([]byte, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	value := make([]byte, 0, sealed.Size())
+	for _, p := range sealed.pieces {
+		plain, err := p.page.enclave.Open()
+		if err != nil {
+			clear(value)
+			return nil, err
+		}
+		value = append(value, plain.Bytes()[p.start:p.end]...)
+		plain.Destroy()
+	}
+	return value, nil
+}
+
+// Erase overwrites the value inside its pages, so that not even its ciphertext remains.
+func (v *Vault) Erase(sealed Sealed) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, p := range sealed.pieces {
+		plain, err := p.page.enclave.Open()
+		if err != nil {
+			continue // what cannot be opened is gone already
+		}
+		rest := bytes.Clone(plain.Bytes())
+		plain.Destroy()
+		clear(rest[p.start:p.end])
+		p.page.enclave = memguard.NewEnclave(rest)
+	}
+}
+
+// Destroy wipes the key, and with it every value.
+func (v *Vault) Destroy() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	memguard.Purge()
+}
+
+// Size returns the length of the value.
+func (s Sealed) Size() (size int) {
+	for _, p := range s.pieces {
+		size += p.end - p.start
+	}
+	return size
+}
