@@ -107,4 +107,6 @@ func newKey() cipher.Block {
 	return block
 }
 
-func keyStream(key cipher.Block) cipher.Stream { return cipher.NewCTR(key, make([]byte, aes.BlockSize)) }
+func keyStream(key cipher.Block) cipher.Stream {
+	return cipher.NewCTR(key, make([]byte, aes.BlockSize))
+}

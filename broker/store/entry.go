@@ -45,6 +45,14 @@ type Entry struct {
 	Expires time.Time
 }
 
+// Ref returns the entry's name if it has one, and else its handle.
+func (e Entry) Ref() bindings.Ref {
+	if e.Name != "" {
+		return bindings.Ref{Name: e.Name}
+	}
+	return e.Handle.Ref()
+}
+
 // Err returns why ref, which e describes, cannot be injected, or nil if it can.
 func (e Entry) Err(ref bindings.Ref) error {
 	const again = "store it again with `pentect set` or `pentect import`"

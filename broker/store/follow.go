@@ -31,6 +31,8 @@ type change struct {
 
 func (c *change) unread() { c.current = false }
 
+func (c *change) pending(path string) bool { return !c.current || filestamp.Of(path) != c.stamp }
+
 // since reports whether path may differ from when since last returned true.
 func (c *change) since(path string) bool {
 	stamp := filestamp.Of(path)
@@ -46,6 +48,23 @@ func (s *Store) fileAt(path string) *file {
 		s.files[path] = &file{path: path, names: map[string]*name{}}
 	}
 	return s.files[path]
+}
+
+// FilesChanged reports whether Refresh has anything to read.
+func (s *Store) FilesChanged() bool {
+	s.lock()
+	defer s.mu.Unlock()
+	for path, f := range s.files {
+		if f.pending(path) {
+			return true
+		}
+	}
+	for dir, watched := range s.folders {
+		if watched.pending(dir) {
+			return true
+		}
+	}
+	return false
 }
 
 // Refresh reads the files that have changed, and returns the names that it bound anew. A file that

@@ -17,7 +17,14 @@ func (s *Store) bind(a addition, v *value) Entry {
 		n.last.Label = a.label
 	}
 	if old := s.names[a.label]; old != nil {
+		samePointer := old.file == n.file && old.key == n.key && old.last == n.last && old.expires.Equal(n.expires)
+		if samePointer {
+			old.file = nil
+		}
 		s.release(old, Replaced)
+		s.pointersChanged = s.pointersChanged || (n.file != nil && !samePointer)
+	} else if n.file != nil {
+		s.pointersChanged = true
 	}
 	s.setName(a.label, n)
 	return n.describe(a.label)
@@ -26,7 +33,7 @@ func (s *Store) bind(a addition, v *value) Entry {
 func (s *Store) setName(label string, n *name) {
 	s.names[label] = n
 	if n.file != nil {
-		n.file.names[n.key], s.pointersChanged = n, true
+		n.file.names[n.key] = n
 	}
 	s.noteExpiry(n.expires)
 }

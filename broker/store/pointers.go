@@ -20,20 +20,24 @@ type Pointer struct {
 	Watched bool `json:"watched,omitempty"`
 }
 
-// ChangedPointers returns all pointers, if they may differ from those of the last call.
-func (s *Store) ChangedPointers() (pointers []Pointer, changed bool) {
+// PointersChanged reports whether Pointers would return something else than it last did.
+func (s *Store) PointersChanged() bool {
 	s.lock()
 	defer s.mu.Unlock()
-	if !s.pointersChanged {
-		return nil, false
-	}
+	return s.pointersChanged
+}
+
+// Pointers returns one for each name that follows a file.
+func (s *Store) Pointers() (pointers []Pointer) {
+	s.lock()
+	defer s.mu.Unlock()
 	s.pointersChanged = false
 	for _, f := range s.files {
 		for key, n := range f.names {
 			pointers = append(pointers, Pointer{f.path, key, n.last, n.expires, !f.imported})
 		}
 	}
-	return pointers, true
+	return pointers
 }
 
 // Restore makes the pointers' names known. They get their values when Refresh reads the files.

@@ -82,7 +82,7 @@ func (s *Store) Put(key identity.Key, items []Item, options Options) ([]Entry, e
 		a.expires = expires
 		if item.File != "" {
 			a.file = s.fileAt(item.File)
-			a.file.imported = true
+			s.pointersChanged, a.file.imported = s.pointersChanged || !a.file.imported, true
 			a.file.unread()
 		}
 		additions = append(additions, a)
@@ -165,7 +165,7 @@ func (s *Store) seal(key identity.Key, additions []addition) ([]*value, error) {
 	s.valuesMu.Lock()
 	defer s.valuesMu.Unlock()
 	if !s.hasRoom(additions, prints) {
-		return nil, errFull
+		return nil, ErrFull
 	}
 	values := make([]*value, len(additions))
 	var unsealed []*value

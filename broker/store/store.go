@@ -19,7 +19,8 @@ import (
 // MaxEntries limits the values of a session, and also its names.
 const MaxEntries = 100_000
 
-var errFull = fault.New(fmt.Sprintf("the session would be past its limit of %d entries", MaxEntries),
+// ErrFull refuses what would take the store past MaxEntries.
+var ErrFull = fault.New(fmt.Sprintf("the session would be past its limit of %d entries", MaxEntries),
 	"use another --session, or start afresh with `pentect stop`")
 
 // Observer is told of each value before anyone can fetch it, so that it is masked by then.
@@ -34,12 +35,11 @@ type Store struct {
 
 	// mu is held through every method but Intern. It guards the fields down to valuesMu, and
 	// each value's mutable fields except its aliases.
-	mu         sync.Mutex
-	names      map[string]*name
-	files      map[string]*file
-	folders    map[string]*folder
-	nextExpiry time.Time
-	// pointersChanged is set when the result of Pointers may have changed.
+	mu              sync.Mutex
+	names           map[string]*name
+	files           map[string]*file
+	folders         map[string]*folder
+	nextExpiry      time.Time
 	pointersChanged bool
 
 	// valuesMu is all that Intern takes, since the masker calls it while the observer may be waiting for the masker.
@@ -135,6 +135,25 @@ func (s *Store) List() (entries []Entry) {
 		}
 	}
 	return entries
+}
+
+// CountLive returns how many names and values can be injected.
+func (s *Store) CountLive() (names, values int) {
+	s.lock()
+	defer s.mu.Unlock()
+	for _, n := range s.names {
+		if n.state == Live {
+			names++
+		}
+	}
+	s.valuesMu.Lock()
+	defer s.valuesMu.Unlock()
+	for _, v := range s.values {
+		if v.effectiveState() == Live {
+			values++
+		}
+	}
+	return names, values
 }
 
 // Len returns the number of values, including those that are only masked.

@@ -4,6 +4,8 @@ package proc
 import (
 	"os"
 	"os/exec"
+	"os/signal"
+	"syscall"
 )
 
 // Helper prepares this binary to run a hidden command in a session of its own, with an
@@ -16,4 +18,13 @@ func Helper(args ...string) (*exec.Cmd, error) {
 	cmd := exec.Command(self, args...)
 	cmd.Env, cmd.SysProcAttr = []string{}, detached()
 	return cmd, nil
+}
+
+// ReportAndDetach writes a helper's one message to its starter and lets go of stdout. The helper
+// lives on even if the starter has died.
+func ReportAndDetach(report []byte) {
+	signal.Ignore(syscall.SIGPIPE)
+	_, _ = os.Stdout.Write(report)
+	os.Stdout.Close()
+	os.Stdout, _ = os.OpenFile(os.DevNull, os.O_WRONLY, 0) // only so that nothing else gets descriptor 1
 }

@@ -1,0 +1,129 @@
+package broker
+
+import (
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"pentect/broker/wire"
+	"pentect/internal/config"
+	"pentect/internal/fault"
+	"pentect/internal/localsocket"
+)
+
+// helloTimeout leaves a broker the time to read a full store back from its files.
+const helloTimeout = 30 * time.Second
+
+// The errors of a broker that cannot be reached.
+var (
+	ErrNotRunning = fault.New("the session's broker is not running", "store the values again with `pentect set` or `pentect import`")
+	ErrBrokerGone = fault.New("the broker has stopped, so nothing more can be fetched or masked",
+		"run the command again; imported values come back, and others must be stored again")
+	errOtherVersion = fault.New("the session's broker belongs to another version of Pentect",
+		"end it with `pentect stop`; imported values come back, and others must be stored again")
+)
+
+// Client is one connection to a broker. It is safe for concurrent use, one request at a time.
+// The session does not end for idleness while a Client is open.
+type Client struct {
+	session *Session
+	// instance tells this broker process from a successor, which would not know its values.
+	instance string
+
+	mu   sync.Mutex
+	conn net.Conn
+}
+
+// Connect connects to the session's broker, and starts one if there is none.
+func (s *Session) Connect() (*Client, error) {
+	client, err := s.ConnectRunning()
+	if !errors.Is(err, ErrNotRunning) {
+		return client, err
+	}
+	if err := s.startBroker(); err != nil {
+		return nil, err
+	}
+	return s.ConnectRunning()
+}
+
+// ConnectRunning is like Connect, but returns ErrNotRunning instead of starting a broker.
+func (s *Session) ConnectRunning() (*Client, error) {
+	s.WarnOfConfig()
+	conn, err := socketAddress(s.Dirs, s.Name).Dial()
+	if errors.Is(err, localsocket.ErrNoListener) {
+		return nil, ErrNotRunning
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{session: s, conn: conn}
+	_ = conn.SetDeadline(time.Now().Add(helloTimeout)) // a connection that is closed fails below
+	c.instance, _, err = opHello.do(c, hello{Config: s.Config, Project: s.Project})
+	_ = conn.SetDeadline(time.Time{})
+	if err != nil {
+		conn.Close()
+		if errors.Is(err, ErrBrokerGone) {
+			err = ErrNotRunning // it was just ending
+		}
+		return nil, err
+	}
+	return c, nil
+}
+
+// Clone opens another connection to the very same broker process.
+func (c *Client) Clone() (*Client, error) {
+	clone, err := c.session.ConnectRunning()
+	if err == nil && clone.instance != c.instance {
+		clone.Close()
+		err = ErrNotRunning
+	}
+	if errors.Is(err, ErrNotRunning) {
+		return nil, ErrBrokerGone
+	}
+	return clone, err
+}
+
+// Session returns the session that c belongs to.
+func (c *Client) Session() *Session { return c.session }
+
+// Close ends the connection.
+func (c *Client) Close() error { return c.conn.Close() }
+
+// exchange sends a request and returns the reply, which owns its memory.
+func (c *Client) exchange(request wire.Frame) (wire.Frame, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := wire.Write(c.conn, request)
+	if errors.Is(err, wire.ErrTooLarge) {
+		return wire.Frame{}, err
+	}
+	// After a failed write there may still be a reply that says why.
+	reader := wire.Reader{R: c.conn}
+	reply, err := reader.Read()
+	return reply, connectionError(err)
+}
+
+func connectionError(err error) error {
+	timeout, _ := errors.AsType[net.Error](err)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, wire.ErrVersion):
+		return errOtherVersion
+	case timeout != nil && timeout.Timeout():
+		return fault.New("the session's broker does not answer", "replace it with `pentect stop`")
+	}
+	return ErrBrokerGone
+}
+
+// hello opens every connection. The config comes with it, so that an edit holds from the next command on.
+type hello struct {
+	Config  config.Config
+	Project string
+}
+
+var opHello = newOp("hello", func(c *call, request hello) (instance string, err error) {
+	c.greet(request)
+	return c.instance, nil
+})

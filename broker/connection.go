@@ -1,0 +1,101 @@
+package broker
+
+import (
+	"errors"
+	"net"
+
+	"pentect/broker/identity"
+	"pentect/broker/wire"
+	"pentect/internal/activity"
+	"pentect/internal/config"
+)
+
+// connection is the broker's side of a Client.
+type connection struct {
+	*server
+	conn   net.Conn
+	reader wire.Reader
+	// config and idKey are set by hello.
+	config config.Config
+	idKey  identity.Key
+}
+
+func (s *server) serve(conn net.Conn) {
+	c := &connection{server: s, conn: conn, reader: wire.Reader{R: conn}}
+	s.usage.connect()
+	defer func() {
+		// A fault in one request ends that connection, and so its command, but loses no value.
+		_ = recover()
+		conn.Close()
+		c.reader.Wipe()
+		s.usage.disconnect()
+	}()
+	for c.serveRequest() == nil {
+	}
+}
+
+func (c *connection) serveRequest() error {
+	request, err := c.reader.Read()
+	if errors.Is(err, wire.ErrVersion) || errors.Is(err, wire.ErrTooLarge) {
+		_ = wire.Write(c.conn, errorFrame(err)) // the connection ends either way
+	}
+	if err != nil {
+		return err
+	}
+	if request.Kind == kindStop {
+		c.stop()
+		select {} // the connection closes with the process, which is how the client knows
+	}
+	defer c.scrubber.clean()()
+	defer c.reader.Wipe()
+	current := &call{connection: c, in: request.Blobs}
+	if err := current.answer(request); err != nil || current.then == nil {
+		return err
+	}
+	return current.then()
+}
+
+func (c *call) greet(request hello) {
+	c.config, c.idKey = request.Config, c.key
+	switch request.Config.Scope {
+	case config.ScopeProject:
+		c.idKey = c.key.Derive("project\x00" + request.Project)
+	case config.ScopeSession:
+		c.idKey = c.sessionKey
+	}
+	c.usage.setIdle(request.Config.Idle)
+	c.warn(c.pointers.open(c.store, request.Config.RememberFiles))
+	c.warn(c.traces.open(c.index))
+	c.refresh()
+}
+
+// refresh runs before every request, so that a key rotated in a file is masked before anything can print it.
+func (c *call) refresh() {
+	c.recordStored(c.store.Refresh(c.idKey))
+	c.lastIDKey.Store(&c.idKey)
+}
+
+func (c *call) savePointers() { c.warn(c.pointers.save(c.store)) }
+
+func (c *call) warn(err error) {
+	if err != nil {
+		c.warnings = append(c.warnings, err.Error())
+	}
+}
+
+// record does not stop the work when the log cannot be written, as on a full disk.
+func (c *call) record(events ...activity.Event) {
+	if err := c.log.Record(events...); err != nil {
+		c.warnings = append(c.warnings, "the activity log misses this: "+err.Error())
+	}
+}
+
+func (c *call) recordStored(entries []Entry) { c.record(storedEvents(entries)...) }
+
+func storedEvents(entries []Entry) []activity.Event {
+	events := make([]activity.Event, len(entries))
+	for i, entry := range entries {
+		events[i] = activity.Event{Kind: activity.Stored, Label: entry.Ref().Label()}
+	}
+	return events
+}

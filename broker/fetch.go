@@ -1,0 +1,89 @@
+package broker
+
+import (
+	"pentect/bindings"
+	"pentect/internal/activity"
+)
+
+// Use says, for the activity log, where fetched values go.
+type Use struct {
+	// Channel is a constant such as "env" or "stdin".
+	Channel string
+	// Program is a program's name, without its folder and arguments.
+	Program string
+}
+
+type fetchRequest struct {
+	Refs []bindings.Ref
+	Use  Use
+}
+
+// Fetch returns the values of all refs, or an error that names the first that cannot be injected.
+func (c *Client) Fetch(refs []bindings.Ref, use Use) ([][]byte, error) {
+	_, values, err := opFetch.do(c, fetchRequest{refs, use})
+	return values, err
+}
+
+var opFetch = newOp("fetch", func(c *call, request fetchRequest) (_ none, err error) {
+	var warnings []string
+	if c.out, warnings, err = c.store.Fetch(request.Refs); err != nil {
+		c.record(activity.Event{Kind: activity.Refused, Reason: "a reference cannot be injected", Channel: request.Use.Channel})
+		return none{}, err
+	}
+	c.warnings = append(c.warnings, warnings...)
+	events := make([]activity.Event, len(request.Refs))
+	for i, ref := range request.Refs {
+		events[i] = activity.Event{Kind: activity.Injected, Label: ref.Label(), Channel: request.Use.Channel, Program: request.Use.Program}
+	}
+	c.record(events...)
+	return none{}, nil
+})
+
+// Lookup describes each reference, also those that are unknown or dead.
+func (c *Client) Lookup(refs []bindings.Ref) ([]Entry, error) {
+	entries, _, err := opLookup.do(c, refs)
+	return entries, err
+}
+
+var opLookup = newOp("lookup", func(c *call, refs []bindings.Ref) ([]Entry, error) { return c.store.Lookup(refs), nil })
+
+// Usable returns, for each reference, nil or the reason why it cannot be injected now.
+func (c *Client) Usable(refs []bindings.Ref) ([]error, error) {
+	entries, err := c.Lookup(refs)
+	reasons := make([]error, len(entries))
+	for i, entry := range entries {
+		reasons[i] = entry.Err(refs[i])
+	}
+	return reasons, err
+}
+
+// Describe is like Lookup, and for a handle also finds a name that holds its value.
+func (c *Client) Describe(ref bindings.Ref) (Entry, error) {
+	entry, _, err := opDescribe.do(c, ref)
+	return entry, err
+}
+
+var opDescribe = newOp("describe", func(c *call, ref bindings.Ref) (Entry, error) { return c.store.Describe(ref), nil })
+
+// List describes the live names in order, and then the live values that have no name.
+func (c *Client) List() ([]Entry, error) {
+	entries, _, err := opList.do(c, none{})
+	return entries, err
+}
+
+var opList = newOp("list", func(c *call, _ none) ([]Entry, error) { return c.store.List(), nil })
+
+// Forget drops a name, or a handle's value with all its names. It returns the other
+// names that still hold a dropped name's value.
+func (c *Client) Forget(ref bindings.Ref) (keptBy []string, err error) {
+	keptBy, _, err = opForget.do(c, ref)
+	return keptBy, err
+}
+
+var opForget = newOp("forget", func(c *call, ref bindings.Ref) ([]string, error) {
+	keptBy, err := c.store.Forget(ref)
+	if err == nil {
+		c.record(activity.Event{Kind: activity.Forgotten, Label: ref.Label()})
+	}
+	return keptBy, err
+})

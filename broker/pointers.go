@@ -1,0 +1,66 @@
+package broker
+
+import (
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"pentect/broker/identity"
+	"pentect/broker/store"
+)
+
+// pointerFile keeps the store's pointers on disk.
+type pointerFile struct {
+	file *identity.SealedFile
+
+	mu       sync.Mutex
+	opened   bool
+	remember bool
+}
+
+// open applies a command's files.remember. The first command also gets the remembered names back.
+func (p *pointerFile) open(s *store.Store, remember bool) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	first, changed := !p.opened, remember != p.remember
+	p.opened, p.remember = true, remember
+	if !first || !remember {
+		if first || changed {
+			return p.write(s.Pointers())
+		}
+		return nil
+	}
+	content, err := p.file.Read()
+	var pointers []store.Pointer
+	if err == nil && content != nil {
+		err = json.Unmarshal(content, &pointers)
+	}
+	if err != nil {
+		return fmt.Errorf("import this session's files again: %w", err)
+	}
+	s.Restore(pointers)
+	return nil
+}
+
+func (p *pointerFile) save(s *store.Store) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !s.PointersChanged() {
+		return nil
+	}
+	return p.write(s.Pointers())
+}
+
+func (p *pointerFile) write(pointers []store.Pointer) (err error) {
+	var content []byte
+	if p.remember && len(pointers) > 0 {
+		content, err = json.Marshal(pointers)
+	}
+	if err == nil {
+		err = p.file.Write(content)
+	}
+	if err != nil {
+		return fmt.Errorf("this change will not outlast the broker: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package broker
+
+import (
+	"crypto/rand"
+	"errors"
+	"net"
+	"os"
+	"os/signal"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+	"pentect/broker/identity"
+	"pentect/broker/mask"
+	"pentect/broker/store"
+	"pentect/broker/vault"
+	"pentect/internal/activity"
+	"pentect/internal/config"
+	"pentect/internal/home"
+	"pentect/internal/localsocket"
+)
+
+const (
+	upkeepInterval = 500 * time.Millisecond
+	emptyIdle      = 10 * time.Minute
+)
+
+// server is the broker process.
+type server struct {
+	session  string
+	dirs     home.Dirs
+	instance string
+	started  time.Time
+	// key is the device's identity key. sessionKey makes IDs that end with this process.
+	key, sessionKey identity.Key
+	// lastIDKey makes the IDs of what changes in a file between commands.
+	lastIDKey atomic.Pointer[identity.Key]
+
+	vault     *vault.Vault
+	store     *store.Store
+	index     *mask.Index
+	detectors detectorCache
+	pointers  pointerFile
+	traces    traceFile
+	log       activity.Log
+	scrubber  *scrubber
+	usage     usage
+
+	listener *localsocket.Listener
+	stop     func()
+	stopped  chan struct{}
+}
+
+func newServer(dirs home.Dirs, session string) (s *server, err error) {
+	s = &server{
+		session: session, dirs: dirs, instance: rand.Text(), started: time.Now(), sessionKey: identity.Random(),
+		index: mask.NewIndex(), log: activity.Log{Dir: dirs.State, Session: session}, scrubber: newScrubber(),
+		usage: usage{idle: config.Default().Idle, since: time.Now()}, stopped: make(chan struct{}),
+	}
+	s.stop = sync.OnceFunc(func() { close(s.stopped) })
+	if s.vault, err = vault.New(); err != nil {
+		return nil, err
+	}
+	if s.key, err = identity.Load(dirs.State); err != nil {
+		return nil, err
+	}
+	s.store = store.New(s.vault, s.observe)
+	if s.pointers.file, err = s.key.SealedFile(dirs.State, "pointers", store.PointersVersion, session); err != nil {
+		return nil, err
+	}
+	s.traces.key = s.key.Derive("traces")
+	s.traces.file, err = s.key.SealedFile(dirs.State, "traces", tracesVersion, session)
+	return s, err
+}
+
+func (s *server) observe(plain []byte, handle bindings.Handle, name string, secrecy detect.Secrecy) {
+	s.index.Add(plain, handle, name, secrecy)
+}
+
+// run serves until the session ends, and then destroys its values.
+func (s *server) run() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	go s.accept()
+	go s.keepUp()
+	select {
+	case <-signals:
+	case <-s.stopped:
+	}
+	s.listener.Close()
+	s.vault.Destroy()
+}
+
+func (s *server) accept() {
+	for {
+		conn, err := s.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			time.Sleep(10 * time.Millisecond) // out of descriptors, until a client leaves
+			continue
+		}
+		go s.serve(conn)
+	}
+}
+
+func (s *server) keepUp() {
+	for range time.Tick(upkeepInterval) {
+		if !s.listener.Reachable() || s.usage.idledOut(s.store.Len() == 0) {
+			s.stop()
+			return
+		}
+		s.followFiles()
+	}
+}
+
+// followFiles covers a command that goes on printing while a key is rotated.
+func (s *server) followFiles() {
+	key := s.lastIDKey.Load()
+	if key == nil || !s.store.FilesChanged() {
+		return
+	}
+	defer s.scrubber.clean()()
+	_ = s.log.Record(storedEvents(s.store.Refresh(*key))...) // there is no client to warn
+}
+
+// usage tells when nobody has needed the session for long enough.
+type usage struct {
+	mu          sync.Mutex
+	connections int
+	since       time.Time
+	idle        time.Duration
+}
+
+func (u *usage) connect() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.connections++
+}
+
+func (u *usage) disconnect() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.connections--
+	u.since = time.Now()
+}
+
+func (u *usage) setIdle(idle time.Duration) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.idle = idle
+}
+
+func (u *usage) idledOut(empty bool) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	// By the wall clock, so that a night's suspend counts.
+	quiet := time.Since(u.since.Round(0))
+	return u.connections == 0 && (quiet >= u.idle || (empty && quiet >= emptyIdle))
+}

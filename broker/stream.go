@@ -1,0 +1,99 @@
+package broker
+
+import (
+	"encoding/json"
+	"errors"
+
+	"pentect/broker/detect"
+	"pentect/broker/mask"
+	"pentect/broker/wire"
+)
+
+// After the reply to "stream", a connection carries one stream until its end. The client sends
+// data, pause, sync and end. The broker sends data, and answers sync and end with a reply that has the report.
+const (
+	kindData  = "data"
+	kindPause = "pause"
+	kindSync  = "sync"
+	kindEnd   = "end"
+)
+
+// StreamOptions describe a stream to mask.
+type StreamOptions struct {
+	Hint detect.Hint
+}
+
+var opStream = newOp("stream", func(c *call, options StreamOptions) (none, error) {
+	masker := c.masker()
+	c.then = func() error {
+		stream := masker.NewStream(options.Hint)
+		defer stream.Wipe()
+		return c.serveStream(stream)
+	}
+	return none{}, nil
+})
+
+func (c *call) serveStream(stream *mask.Stream) error {
+	// Findings are logged at each pause too, so that a server's are not kept until it exits.
+	logged := map[string]int{}
+	logFindings := func() { c.recordFindings(newFindings(stream.Report().Findings, logged)) }
+	defer logFindings()
+	for {
+		frame, err := c.reader.Read()
+		if err != nil {
+			return err
+		}
+		var out []byte
+		switch frame.Kind {
+		case kindData:
+			if len(frame.Blobs) != 1 {
+				return errors.New("malformed data frame")
+			}
+			out = stream.Write(frame.Blobs[0])
+		case kindPause:
+			out = stream.Pause()
+			c.reader.Wipe()
+			logFindings()
+		case kindEnd:
+			out = stream.Close()
+			logFindings()
+		case kindSync:
+		default:
+			return errors.New("unknown frame in a stream")
+		}
+		if err := c.sendMasked(out); err != nil {
+			return err
+		}
+		if frame.Kind == kindSync || frame.Kind == kindEnd {
+			if err := c.sendReport(stream.Report()); err != nil || frame.Kind == kindEnd {
+				return err
+			}
+		}
+	}
+}
+
+// newFindings returns the counts that have been added to total since logged, and brings logged up to date.
+func newFindings(total, logged map[string]int) map[string]int {
+	added := map[string]int{}
+	for label, count := range total {
+		if count > logged[label] {
+			added[label], logged[label] = count-logged[label], count
+		}
+	}
+	return added
+}
+
+func (c *call) sendMasked(out []byte) error {
+	if len(out) == 0 {
+		return nil
+	}
+	return wire.Write(c.conn, wire.Frame{Kind: kindData, Blobs: [][]byte{out}})
+}
+
+func (c *call) sendReport(report mask.Report) error {
+	meta, err := json.Marshal(envelope[mask.Report]{Reply: report})
+	if err != nil {
+		return err
+	}
+	return wire.Write(c.conn, wire.Frame{Kind: kindReply, Meta: meta})
+}

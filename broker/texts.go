@@ -1,0 +1,63 @@
+package broker
+
+import (
+	"errors"
+
+	"pentect/bindings"
+	"pentect/broker/mask"
+)
+
+// MaskOptions say how to mask the strings of a request.
+type MaskOptions struct {
+	// Remember keeps a trace of each hidden value on disk, so that a later broker hides it too.
+	Remember bool
+}
+
+type textsReply struct {
+	// Changed are the positions of the texts that the reply's blobs replace.
+	Changed []int
+	Report  mask.Report
+}
+
+// MaskTexts masks strings together: a value found in any is hidden in all. masked[i] is nil when text i is unchanged.
+func (c *Client) MaskTexts(texts []mask.Text, options MaskOptions) (masked [][]byte, report mask.Report, err error) {
+	blobs := make([][]byte, 0, 2*len(texts))
+	for _, text := range texts {
+		blobs = append(blobs, []byte(text.Field), text.Data)
+	}
+	reply, changed, err := opTexts.do(c, options, blobs...)
+	if err != nil {
+		return nil, report, err
+	}
+	masked = make([][]byte, len(texts))
+	for i, at := range reply.Changed {
+		masked[at] = changed[i]
+	}
+	return masked, reply.Report, nil
+}
+
+var opTexts = newOp("texts", func(c *call, options MaskOptions) (reply textsReply, err error) {
+	if len(c.in)%2 != 0 {
+		return reply, errors.New("malformed texts request")
+	}
+	texts := make([]mask.Text, len(c.in)/2)
+	for i := range texts {
+		texts[i] = mask.Text{Field: string(c.in[2*i]), Data: c.in[2*i+1]}
+	}
+	var seen func([]byte, bindings.Handle)
+	if options.Remember {
+		seen = c.traces.note
+	}
+	var masked [][]byte
+	masked, reply.Report = c.masker().Texts(texts, seen)
+	for i, text := range masked {
+		if text != nil {
+			reply.Changed, c.out = append(reply.Changed, i), append(c.out, text)
+		}
+	}
+	c.recordFindings(reply.Report.Findings)
+	if options.Remember {
+		err = c.traces.save()
+	}
+	return reply, err
+})
