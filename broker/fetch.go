@@ -31,13 +31,21 @@ var opFetch = newOp("fetch", func(c *call, request fetchRequest) (_ none, err er
 		return none{}, err
 	}
 	c.warnings = append(c.warnings, warnings...)
-	events := make([]activity.Event, len(request.Refs))
+	labels := make([]string, len(request.Refs))
 	for i, ref := range request.Refs {
-		events[i] = activity.Event{Kind: activity.Injected, Label: ref.Label(), Channel: request.Use.Channel, Program: request.Use.Program}
+		labels[i] = ref.Label()
 	}
-	c.record(events...)
+	c.recordInjected(labels, request.Use)
 	return none{}, nil
 })
+
+func (c *call) recordInjected(labels []string, use Use) {
+	events := make([]activity.Event, len(labels))
+	for i, label := range labels {
+		events[i] = activity.Event{Kind: activity.Injected, Label: label, Channel: use.Channel, Program: use.Program}
+	}
+	c.record(events...)
+}
 
 // Lookup describes each reference, also those that are unknown or dead.
 func (c *Client) Lookup(refs []bindings.Ref) ([]Entry, error) {

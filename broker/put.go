@@ -25,19 +25,32 @@ type (
 type putRequest struct {
 	Items   []Item
 	Options PutOptions
+	// Use is set by Admit.
+	Use *Use
 }
 
 // Put stores all items, or none, and describes each.
 func (c *Client) Put(items []Item, options PutOptions) ([]Entry, error) {
-	if len(items) > store.MaxEntries {
-		return nil, store.ErrFull
+	entries, _, err := c.put(putRequest{Items: items, Options: options})
+	return entries, err
+}
+
+// Admit is for values on their way from a file to a program. It has them masked from now on,
+// without giving them names, and returns them with the references in them filled in.
+func (c *Client) Admit(items []Item, use Use) ([][]byte, error) {
+	_, values, err := c.put(putRequest{items, PutOptions{Source: store.SourceEnvFile, Classify: true, Unnamed: true}, &use})
+	return values, err
+}
+
+func (c *Client) put(request putRequest) ([]Entry, [][]byte, error) {
+	if len(request.Items) > store.MaxEntries {
+		return nil, nil, store.ErrFull
 	}
-	values := make([][]byte, len(items))
-	for i, item := range items {
+	values := make([][]byte, len(request.Items))
+	for i, item := range request.Items {
 		values[i] = item.Value
 	}
-	entries, _, err := opPut.do(c, putRequest{items, options}, values...)
-	return entries, err
+	return opPut.do(c, request, values...)
 }
 
 var opPut = newOp("put", func(c *call, request putRequest) ([]Entry, error) {
@@ -48,8 +61,20 @@ var opPut = newOp("put", func(c *call, request putRequest) ([]Entry, error) {
 		request.Items[i].Value = c.in[i]
 	}
 	entries, err := c.store.Put(c.idKey, request.Items, request.Options)
-	c.recordStored(entries)
-	return entries, err
+	if err != nil || request.Use == nil {
+		c.recordStored(entries)
+		return entries, err
+	}
+	labels := make([]string, len(request.Items))
+	for i, item := range request.Items {
+		value, err := c.store.Expand(item.Value)
+		if err != nil {
+			return nil, err
+		}
+		c.out, labels[i] = append(c.out, value), bindings.Label(item.Name)
+	}
+	c.recordInjected(labels, *request.Use)
+	return nil, nil
 })
 
 // ImportFile stores a dotenv file's keys, or only the given ones, under names that follow the file.

@@ -11,6 +11,8 @@ import (
 type MaskOptions struct {
 	// Remember keeps a trace of each hidden value on disk, so that a later broker hides it too.
 	Remember bool
+	// StoredOnly leaves the detectors out.
+	StoredOnly bool
 }
 
 type textsReply struct {
@@ -48,8 +50,12 @@ var opTexts = newOp("texts", func(c *call, options MaskOptions) (reply textsRepl
 	if options.Remember {
 		seen = c.traces.note
 	}
+	masker := c.masker()
+	if options.StoredOnly {
+		masker.NewFinder = nil
+	}
 	var masked [][]byte
-	masked, reply.Report = c.masker().Texts(texts, seen)
+	masked, reply.Report = masker.Texts(texts, seen)
 	for i, text := range masked {
 		if text != nil {
 			reply.Changed, c.out = append(reply.Changed, i), append(c.out, text)

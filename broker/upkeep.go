@@ -36,23 +36,23 @@ const (
 	stopTimeout = 5 * time.Second
 )
 
-// Stop ends the session's broker and reports whether there was one. A broker that hangs, or is
-// of another version, loses its socket: the next command starts a new one, and it ends by itself.
-func (s *Session) Stop() (wasRunning bool, err error) {
+// Stop ends the session's broker, if there is one. A broker that hangs, or is of another
+// version, loses its socket: the next command starts a new one, and it ends by itself.
+func (s *Session) Stop() error {
 	address := socketAddress(s.Dirs, s.Name)
 	conn, err := address.Dial()
 	if errors.Is(err, localsocket.ErrNoListener) {
-		return false, nil
+		return nil
 	}
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(stopTimeout)) // a connection that is closed fails below
 	if wire.Write(conn, wire.Frame{Kind: kindStop}) == nil {
 		if _, err := conn.Read(make([]byte, 1)); errors.Is(err, io.EOF) {
-			return true, nil
+			return nil
 		}
 	}
-	return true, address.Evict()
+	return address.Evict()
 }

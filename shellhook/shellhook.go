@@ -16,6 +16,8 @@ const MaxScriptSize = 4 << 20
 type Command struct {
 	Args   []string
 	Script string
+	// Stdin is what the child would read, for a shell that takes its script from there. It may be nil.
+	Stdin *os.File
 }
 
 // Store tells a rewriter what the session holds. It gives out no value.
@@ -36,6 +38,10 @@ type Launch struct {
 	Values map[string]bindings.Ref
 	// Files stay open in the child under the descriptor numbers that they have here.
 	Files []*os.File
+	// Stdin, if not nil, replaces the child's.
+	Stdin *os.File
+	// Aborted, if not 0, is the status with which the shell ends after a failed fetch. The wrapper turns it into a refusal.
+	Aborted int
 }
 
 // Use says how one value would reach one command.

@@ -47,7 +47,7 @@ type Options struct {
 	Classify bool
 	// Unnamed gives handles but no names, and revives nothing.
 	Unnamed bool
-	// Literal keeps a handle inside a value as text. Otherwise it stands for its value.
+	// Literal keeps a reference inside a value as text. Otherwise it stands for its value.
 	Literal bool
 }
 
@@ -108,8 +108,20 @@ func (s *Store) prepare(item Item, options Options) (a addition, err error) {
 	return a, nil
 }
 
-// expand returns a copy of text with values in place of handles, so that no program is given a handle for a secret.
+// Expand returns a copy of text with values in place of handles, or the value of the binding
+// that is all of text, so that no program is given a reference for a secret.
+func (s *Store) Expand(text []byte) ([]byte, error) {
+	s.lock()
+	defer s.mu.Unlock()
+	return s.expand(text)
+}
+
 func (s *Store) expand(text []byte) (plain []byte, err error) {
+	if bytes.HasPrefix(text, []byte("$"+bindings.Prefix)) || bytes.HasPrefix(text, []byte("${"+bindings.Prefix)) {
+		if ref, err := bindings.ParseRef(string(text)); err == nil {
+			return s.open(ref)
+		}
+	}
 	done := 0
 	for match := range bindings.FindHandles(text) {
 		inner, err := s.open(match.Handle.Ref())

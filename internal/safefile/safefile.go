@@ -2,7 +2,9 @@
 package safefile
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -20,19 +22,30 @@ func MakeDir(dir string) error {
 }
 
 // Replace gives path the content data and mode 0600, whole or not at all.
-func Replace(path string, data []byte) error { return publish(path, data, os.Rename) }
+func Replace(path string, data []byte) error { return ReplaceWith(path, writing(data)) }
+
+// ReplaceWith is like Replace, for content that write produces.
+func ReplaceWith(path string, write func(io.Writer) error) error {
+	return publish(path, write, os.Rename)
+}
 
 // Create is like Replace, but fails with os.ErrExist if path exists.
-func Create(path string, data []byte) error { return publish(path, data, os.Link) }
+func Create(path string, data []byte) error { return publish(path, writing(data), os.Link) }
 
-func publish(path string, data []byte, name func(draft, path string) error) error {
+func writing(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
+
+func publish(path string, write func(io.Writer) error, name func(draft, path string) error) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), ".pentect-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	if err := cmp.Or(write(draft), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	return name(draft.Name(), path)

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"strconv"
+
+	"pentect/bindings"
+	"pentect/broker"
+	"pentect/broker/store"
+	"pentect/internal/wrapper"
+	"pentect/shellhook"
+)
+
+type envCmd struct {
+	ShowBindings showBindingsCmd `cmd:"" help:"List names, handles and bindings, or what a script would get. Never shows a value."`
+}
+
+type showBindingsCmd struct {
+	Script *string `arg:"" optional:"" help:"Shell text to explain without running it."`
+	jsonFlag
+	shellFlag
+}
+
+func (*showBindingsCmd) Help() string {
+	return `Examples:
+
+    pentect env show-bindings
+    pentect env show-bindings 'curl -H "Authorization: Bearer $PENTECT_API_TOKEN" "$URL"'`
+}
+
+// useReport is how a script's use of an entry is shown.
+type useReport struct {
+	entryReport
+	Line    int    `json:"line"`
+	Program string `json:"program"`
+	Channel string `json:"channel"`
+}
+
+func (c *showBindingsCmd) Run(a *app) error {
+	client, err := a.Client()
+	if err != nil {
+		return err
+	}
+	if c.Script != nil {
+		return c.explain(client)
+	}
+	entries, err := client.List()
+	if err != nil {
+		return err
+	}
+	reports := make([]entryReport, len(entries))
+	rows := [][]string{{"NAME", "HANDLE", "BINDING", "SOURCE", "EXPIRES"}}
+	for i, entry := range entries {
+		r := reportEntry(entry)
+		reports[i], rows = r, append(rows, []string{r.Name, r.Handle.String(), "$" + r.Binding, r.Source, r.expiry()})
+	}
+	if c.JSON {
+		return printJSON(reports)
+	}
+	return printTable(rows)
+}
+
+func (c *showBindingsCmd) explain(client *broker.Client) error {
+	uses, err := wrapper.Explain(client, shellhook.Command{Script: *c.Script}, c.Shell)
+	if err != nil {
+		return err
+	}
+	refs := make([]bindings.Ref, len(uses))
+	for i, use := range uses {
+		refs[i] = use.Ref
+	}
+	entries, err := client.Lookup(refs)
+	if err != nil {
+		return err
+	}
+	reports := make([]useReport, len(uses))
+	rows := [][]string{{"LINE", "COMMAND", "CHANNEL", "NAME", "HANDLE"}}
+	for i, use := range uses {
+		handle := "(" + string(entries[i].State) + ")"
+		if entries[i].State == store.Live {
+			handle = entries[i].Handle.String()
+		}
+		reports[i] = useReport{reportEntry(entries[i]), use.Line, use.Program, use.Channel}
+		rows = append(rows, []string{strconv.Itoa(use.Line), use.Program, use.Channel, entries[i].Name, handle})
+	}
+	if c.JSON {
+		return printJSON(reports)
+	}
+	return printTable(rows)
+}

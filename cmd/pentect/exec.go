@@ -1,0 +1,66 @@
+package main
+
+import (
+	"os"
+
+	"pentect/internal/fault"
+	"pentect/internal/wrapper"
+	"pentect/shellhook"
+)
+
+type execCmd struct {
+	Command []string `arg:"" sep:"none" help:"Shell text as one argument, or -- and then a program with its arguments."`
+
+	Env         []string `sep:"none" placeholder:"NAME[=REF]" help:"Put a value in the variable NAME. Can be repeated."`
+	EnvFile     []string `sep:"none" placeholder:"FILE" help:"Put a dotenv file's values in the environment. Can be repeated."`
+	SecretStdin *string  `placeholder:"REF" help:"Give exactly a value's bytes on stdin."`
+	SecretFile  []string `sep:"none" placeholder:"NAME=REF" help:"Put the path of an in-memory file with a value in the variable NAME. Can be repeated."`
+	RawStdout   bool     `help:"Leave stdout unmasked, for a dump or a pipe to another tool."`
+	shellFlag
+}
+
+type shellFlag struct {
+	Shell wrapper.Shell `enum:"bash,powershell," default:"" placeholder:"SHELL" help:"The language of the shell text: bash, or powershell (the default on Windows)."`
+}
+
+func (*execCmd) Help() string {
+	return `A REF is a name, a handle or a binding. The status is the command's own, or 125 if Pentect refuses or fails.
+
+Examples:
+
+    pentect exec --env API_TOKEN -- ./deploy
+    pentect exec --env-file .env -- npm start
+    pentect exec --secret-stdin API_TOKEN -- docker login -u me --password-stdin
+    pentect exec --secret-file KUBECONFIG=CLUSTER -- kubectl get pods
+    pentect exec 'printf %s "$PENTECT_API_TOKEN" | sha256sum'
+    pentect exec -- bash -eo pipefail deploy.sh`
+}
+
+func (c *execCmd) Run(a *app) error {
+	command, err := c.command()
+	if err != nil {
+		return err
+	}
+	options := wrapper.Options{Env: c.Env, EnvFiles: c.EnvFile, SecretFiles: c.SecretFile, RawStdout: c.RawStdout}
+	if c.SecretStdin != nil {
+		if options.SecretStdin = *c.SecretStdin; options.SecretStdin == "" {
+			return fault.New("--secret-stdin was given nothing", "write the bare name, or quote the binding so that your shell leaves it alone")
+		}
+	}
+	client, err := a.Client()
+	if err != nil {
+		return err
+	}
+	return exit(wrapper.Run(client, command, c.Shell, options))
+}
+
+func (c *execCmd) command() (shellhook.Command, error) {
+	if os.Args[len(os.Args)-len(c.Command)-1] == "--" {
+		return shellhook.Command{Args: c.Command}, nil
+	}
+	if len(c.Command) > 1 {
+		return shellhook.Command{}, fault.New("exec takes shell text as one argument, or a program after --",
+			"pentect exec [FLAGS] 'SCRIPT'\npentect exec [FLAGS] -- PROGRAM ARG...")
+	}
+	return shellhook.Command{Script: c.Command[0]}, nil
+}

@@ -1,0 +1,92 @@
+// Pentect lets people, CI jobs and AI coding agents use a secret without seeing it.
+package main
+
+import (
+	"errors"
+	"os"
+	"reflect"
+
+	"github.com/alecthomas/kong"
+
+	"pentect/internal/fault"
+)
+
+const description = `Pentect keeps secrets in a local broker and hands out handles for them. A command gets only the values that it refers to, never through its arguments, and its output comes back masked.
+
+Examples:
+
+    pentect import .env
+    pentect exec --env API_TOKEN -- ./deploy
+    pentect exec 'printf %s "$PENTECT_API_TOKEN" | sha256sum'
+    pentect env show-bindings`
+
+type commandLine struct {
+	Session string `help:"The session to use, in place of the project's or the CI job's." placeholder:"NAME"`
+
+	Set     setCmd     `cmd:"" group:"Store" help:"Store stdin, or a hidden prompt's answer, under a name."`
+	Import  importCmd  `cmd:"" group:"Store" help:"Store the keys of dotenv files, or variables."`
+	Env     envCmd     `cmd:"" group:"Store" help:"Show what can be referred to."`
+	View    viewCmd    `cmd:"" group:"Store" help:"Describe one entry, without its value."`
+	Forget  forgetCmd  `cmd:"" group:"Store" help:"Drop one entry. Its value is still masked."`
+	Exec    execCmd    `cmd:"" group:"Use" help:"Run a program or shell text with the values that it refers to."`
+	Hook    hookCmd    `cmd:"" group:"Use" help:"Print the hook that lets a shell run references directly."`
+	Mask    maskCmd    `cmd:"" group:"Use" help:"Copy stdin to stdout with handles in place of secrets."`
+	Read    readCmd    `cmd:"" group:"Use" help:"Print a file with handles in place of secrets."`
+	Resolve resolveCmd `cmd:"" group:"Use" help:"Put values back in place of handles."`
+
+	askCommands
+	launchCommands
+	gatewayCommands
+
+	Status  statusCmd  `cmd:"" group:"Upkeep" help:"Describe the session."`
+	Log     logCmd     `cmd:"" group:"Upkeep" help:"Show what was stored, injected, refused and found."`
+	Stop    stopCmd    `cmd:"" group:"Upkeep" help:"End the session and wipe its values."`
+	Version versionCmd `cmd:"" group:"Upkeep" help:"Print the version."`
+
+	helperCommands
+	bashCommands
+	powershellCommands
+}
+
+func main() {
+	a := new(app)
+	err := run(a, os.Args[1:])
+	status := fault.Status
+	if exit, ok := errors.AsType[exitError](err); ok {
+		status, err = exit.status, exit.cause
+	} else if err == nil {
+		status = 0
+	}
+	if err != nil {
+		a.printError(err)
+	}
+	os.Exit(status)
+}
+
+func run(a *app, args []string) error {
+	var line commandLine
+	parser, err := kong.New(&line, kong.Name("pentect"), kong.Description(description), kong.Bind(a),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)))
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	context, err := parser.Parse(args)
+	if err != nil {
+		return fault.WithHint(err, "`pentect --help` lists the commands, and `pentect COMMAND --help` has examples")
+	}
+	a.sessionName = line.Session
+	return context.Run()
+}
+
+// decodeString takes an argument as it is. kong's own way goes through JSON, which changes bytes that are not UTF-8.
+func decodeString(context *kong.DecodeContext, target reflect.Value) error {
+	token, err := context.Scan.PopValue("string")
+	if err == nil {
+		target.SetString(token.String())
+	}
+	return err
+}

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"pentect/broker/detect"
+	"pentect/exec"
+)
+
+type maskCmd struct{}
+
+func (*maskCmd) Help() string {
+	return `Hides the session's values and whatever the detectors find.
+
+Example:
+
+    kubectl get secret app -o yaml | pentect mask`
+}
+
+func (*maskCmd) Run(a *app) error { return maskToStdout(a, os.Stdin, detect.Hint{}) }
+
+func maskToStdout(a *app, source io.Reader, hint detect.Hint) error {
+	client, err := a.Client()
+	if err != nil {
+		return err
+	}
+	report, err := client.MaskStream(os.Stdout, source, hint)
+	exec.WarnOfFindings(client.Session(), report)
+	return err
+}

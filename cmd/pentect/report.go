@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"pentect/bindings"
+	"pentect/broker"
+	"pentect/broker/detect"
+	"pentect/broker/store"
+)
+
+// jsonFlag is embedded by each command that reports.
+type jsonFlag struct {
+	JSON bool `help:"Print JSON."`
+}
+
+func printJSON[Report any](report Report) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(report)
+}
+
+func printTable(rows [][]string) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = cmp.Or(asText(cell), "-")
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return table.Flush()
+}
+
+// asText quotes a name or path that would otherwise break a line or steer the terminal.
+func asText(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// entryReport is how an entry is shown.
+type entryReport struct {
+	Name         string          `json:"name,omitempty"`
+	Handle       bindings.Handle `json:"handle,omitzero"`
+	Binding      string          `json:"binding,omitempty"`
+	NamedBinding string          `json:"named_binding,omitempty"`
+	State        store.State     `json:"state"`
+	Source       string          `json:"source,omitempty"`
+	Hidden       bool            `json:"hidden"`
+	Expires      time.Time       `json:"expires,omitzero"`
+}
+
+func reportEntry(entry broker.Entry) entryReport {
+	report := entryReport{Name: entry.Name, Handle: entry.Handle, State: entry.State, Source: entry.Source,
+		Hidden: entry.Secrecy != detect.Plain, Expires: entry.Expires}
+	if !entry.Handle.IsZero() {
+		report.Binding = entry.Handle.Binding()
+	}
+	if variable := entry.Ref().Binding(); entry.Name != "" && !bindings.Reserved(variable) {
+		report.NamedBinding = variable
+	}
+	return report
+}
+
+func (r entryReport) expiry() string {
+	if r.Expires.IsZero() {
+		return "never"
+	}
+	return r.Expires.Local().Format(time.RFC3339)
+}

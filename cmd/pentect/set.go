@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"pentect/bindings"
+	"pentect/broker"
+	"pentect/broker/store"
+	"pentect/internal/config"
+	"pentect/internal/fault"
+	"pentect/internal/prompt"
+	"pentect/internal/textfile"
+)
+
+type setCmd struct {
+	Name string `arg:"" help:"The name, as in API_TOKEN for $$PENTECT_API_TOKEN."`
+	// Rest catches a value given as an argument, which the parser's own error would repeat.
+	Rest []string `arg:"" optional:"" hidden:"" name:"-"`
+	ttlFlag
+	Raw bool `help:"Store exactly the bytes given: keep a final line ending, and take a handle in them as text."`
+}
+
+type ttlFlag struct {
+	TTL config.Duration `help:"How long the name can be used, as in 90s, 15m, 8h or 7d." placeholder:"D"`
+}
+
+func (*setCmd) Help() string {
+	return `Prints the value's handle.
+
+Examples:
+
+    pentect set API_TOKEN
+    gh auth token | pentect set GITHUB_TOKEN --ttl 1h
+    pentect set TLS_KEY --raw < server.key`
+}
+
+func (c *setCmd) Run(a *app) error {
+	if len(c.Rest) > 0 || !bindings.IsName(c.Name) {
+		return fault.New("set takes one name, of letters, digits, '_', '.' and '-', and never the value as an argument",
+			"run `pentect set NAME` and type the value, or pipe it in")
+	}
+	value, err := c.readValue()
+	if err != nil {
+		return err
+	}
+	defer clear(value)
+	client, err := a.Client()
+	if err != nil {
+		return err
+	}
+	entries, err := client.Put([]broker.Item{{Name: c.Name, Value: value}},
+		broker.PutOptions{Source: store.SourceSet, TTL: c.TTL.Duration, Literal: c.Raw})
+	if err != nil {
+		return err
+	}
+	warnOfReserved(client.Session(), entries)
+	_, err = fmt.Println(entries[0].Handle)
+	return err
+}
+
+func (c *setCmd) readValue() (value []byte, err error) {
+	const limit = store.MaxValueSize + len("\r\n")
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		value, err = prompt.Secret("Value for "+bindings.Label(c.Name)+" (hidden): ", limit)
+	} else {
+		value, err = textfile.ReadAll(os.Stdin, limit, "the value")
+	}
+	if line, ended := bytes.CutSuffix(value, []byte("\n")); ended && !c.Raw {
+		value = bytes.TrimSuffix(line, []byte("\r"))
+	}
+	if err == nil && len(value) == 0 {
+		return nil, fault.New("the value is empty, so nothing was stored", "if a command was to print it, check that the command works")
+	}
+	return value, err
+}
+
+func warnOfReserved(session *broker.Session, entries []broker.Entry) {
+	for _, entry := range entries {
+		if variable := entry.Ref().Binding(); bindings.Reserved(variable) {
+			session.Warn(fmt.Sprintf("$%s is Pentect's own variable; in a script, refer to %s by its handle", variable, entry.Name))
+		}
+	}
+}

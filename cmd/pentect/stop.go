@@ -1,0 +1,17 @@
+package main
+
+import "pentect/broker"
+
+type stopCmd struct{}
+
+func (*stopCmd) Help() string {
+	return "Imported values come back from their files at the next command. All others are gone."
+}
+
+func (*stopCmd) Run(a *app) error {
+	session, err := broker.LocateSession(a.sessionName)
+	if err != nil {
+		return err
+	}
+	return session.Stop()
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"strconv"
+
+	"pentect/bindings"
+	"pentect/broker"
+	"pentect/broker/store"
+	"pentect/internal/fault"
+	"pentect/internal/wrapper"
+)
+
+type viewCmd struct {
+	refArg
+	jsonFlag
+}
+
+type refArg struct {
+	Ref string `arg:"" help:"A name, a handle or a binding."`
+}
+
+func (*viewCmd) Help() string {
+	return `Examples:
+
+    pentect view API_TOKEN
+    pentect view --json '<<API_TOKEN_85268c441f88c284>>'`
+}
+
+func (c *viewCmd) Run(a *app) error {
+	_, entry, err := c.find(a)
+	if err != nil {
+		return err
+	}
+	r := reportEntry(entry)
+	if c.JSON {
+		return printJSON(r)
+	}
+	variables := "$" + r.Binding
+	if r.NamedBinding != "" {
+		variables = "$" + r.NamedBinding + ", " + variables
+	}
+	return printTable([][]string{
+		{"name:", r.Name}, {"handle:", r.Handle.String()}, {"bindings:", variables}, {"state:", string(r.State)},
+		{"source:", r.Source}, {"hidden:", strconv.FormatBool(r.Hidden)}, {"expires:", r.expiry()},
+	})
+}
+
+// find returns the argument's entry, or an error if the session has never heard of it.
+func (r refArg) find(a *app) (ref bindings.Ref, entry broker.Entry, err error) {
+	if ref, err = bindings.ParseRef(r.Ref); err != nil {
+		return ref, entry, err
+	}
+	client, err := a.Client()
+	if err != nil {
+		return ref, entry, err
+	}
+	if entry, err = client.Describe(ref); err != nil || entry.State != store.Unknown || entry.Source != "" {
+		return ref, entry, err
+	}
+	if err = entry.Err(ref); ref.IsNamed() && wrapper.MayBeValue(r.Ref, true) {
+		err = fault.New("the session holds no such name", fault.Hint(err))
+	}
+	return ref, entry, err
+}

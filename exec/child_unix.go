@@ -1,0 +1,97 @@
+//go:build unix
+
+package exec
+
+import (
+	"errors"
+	"os"
+	"syscall"
+
+	"pentect/internal/proc"
+)
+
+const closedDescriptor = ^uintptr(0)
+
+// child is a running program.
+type child struct {
+	pid int
+	// ownGroup is set when the child leads a process group, and does not share the wrapper's.
+	ownGroup bool
+	// changes delivers each stop, if ownGroup, and then the exit.
+	changes <-chan syscall.WaitStatus
+}
+
+// descriptors lays out a child's descriptor table.
+func descriptors(stdio [3]*os.File, files []*os.File) []uintptr {
+	table := []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd()}
+	keep := func(fd uintptr) {
+		for uintptr(len(table)) <= fd {
+			table = append(table, closedDescriptor)
+		}
+		table[fd] = fd
+	}
+	for _, fd := range proc.Inherited() {
+		keep(uintptr(fd))
+	}
+	for _, file := range files {
+		keep(file.Fd())
+	}
+	return table
+}
+
+// spawn starts a program as execvp does: a text file without a shebang goes to sh.
+func spawn(path string, args, env []string, table []uintptr, attributes *syscall.SysProcAttr) (pid int, err error) {
+	endWithParent(attributes)
+	attr := &syscall.ProcAttr{Env: env, Files: table, Sys: attributes}
+	pid, err = syscall.ForkExec(path, args, attr)
+	if errors.Is(err, syscall.ENOEXEC) && isText(path) {
+		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attr)
+	}
+	return pid, err
+}
+
+// startSharingGroup starts the child in the wrapper's process group, where job control reaches both alike.
+func startSharingGroup(spec Spec, stdio [3]*os.File) (*child, error) {
+	pid, err := spawn(spec.Path, spec.Args, spec.Env, descriptors(stdio, spec.Files), new(syscall.SysProcAttr))
+	if err != nil {
+		return nil, startError(spec.Args[0], err)
+	}
+	changes := make(chan syscall.WaitStatus, 1)
+	go func() { changes <- wait(pid, 0) }()
+	return &child{pid: pid, changes: changes}, nil
+}
+
+func wait(pid, options int) (status syscall.WaitStatus) {
+	for {
+		_, err := syscall.Wait4(pid, &status, options, nil)
+		if err == nil {
+			return status
+		}
+		if !errors.Is(err, syscall.EINTR) {
+			return lostChild
+		}
+	}
+}
+
+// lostChild stands for an end that nobody saw. It reads as death by SIGKILL.
+const lostChild = syscall.WaitStatus(syscall.SIGKILL)
+
+func (c *child) signal(sig syscall.Signal) { _ = syscall.Kill(c.pid, sig) }
+
+// signalGroup reaches the child's descendants too, if they have a group apart from the wrapper's.
+func (c *child) signalGroup(sig syscall.Signal) {
+	if c.ownGroup {
+		_ = syscall.Kill(-c.pid, sig)
+	} else {
+		c.signal(sig)
+	}
+}
+
+func exitStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return signalStatus(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+func signalStatus(sig syscall.Signal) int { return 128 + int(sig) }

@@ -1,0 +1,16 @@
+package exec
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	getTermios = unix.TCGETS
+	setTermios = unix.TCSETS
+)
+
+// endWithParent passes on the one signal that cannot be forwarded. It goes by the
+// parent's thread, so the caller keeps its goroutine locked to that.
+func endWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }

@@ -1,0 +1,216 @@
+//go:build unix
+
+package exec
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"pentect/broker"
+	"pentect/broker/mask"
+	"pentect/internal/fault"
+)
+
+const (
+	// killAfter is how long a child has to clean up once its output can no longer be masked.
+	killAfter = 3 * time.Second
+	// witnessAfter spares the briefest commands the cost of a witness.
+	witnessAfter = 2 * time.Millisecond
+)
+
+var forwarded = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM}
+
+// Run runs the child to its end and returns its exit status. With an error the status is
+// its StatusOf. If Ctrl-C killed the child, Run does not return:
+// this process dies of SIGINT too, since only that makes the calling shell stop its loop or script.
+func Run(spec Spec, client *broker.Client) (status int, err error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	r := &run{signals: make(chan os.Signal, 16)}
+	status, err = r.execute(spec, client)
+	r.close()
+	if err != nil {
+		return StatusOf(err), err
+	}
+	r.writeNotes(spec, client.Session())
+	if r.interrupted {
+		interruptCaller(r.terminal != nil && r.terminal.takenOver)
+	}
+	return status, nil
+}
+
+type run struct {
+	wiring
+	child   *child
+	signals chan os.Signal
+	witness witness
+	// groupInterrupt is set once the wrapper's whole group has had a SIGINT, and interrupted if the child died of Ctrl-C.
+	groupInterrupt, interrupted bool
+}
+
+func (r *run) execute(spec Spec, client *broker.Client) (status int, err error) {
+	if err := r.connect(spec, client); err != nil {
+		return 0, err
+	}
+	catch(r.signals, forwarded...)
+	signal.Notify(r.signals, syscall.SIGPIPE)
+	if r.terminal != nil {
+		signal.Notify(r.signals, syscall.SIGWINCH, syscall.SIGCONT)
+	}
+	if r.terminal != nil && r.terminal.takenOver {
+		r.terminal.resume()
+		r.child, err = startUnderMonitor(spec, r.stdio, r.terminal)
+	} else {
+		r.child, err = startSharingGroup(spec, r.stdio)
+	}
+	if errors.Is(err, syscall.E2BIG) {
+		return 0, fault.New("the arguments and environment together are past the system's limit", "give large values with --secret-file or --secret-stdin")
+	}
+	if err != nil {
+		return 0, err
+	}
+	return r.supervise()
+}
+
+// catch leaves alone the signals that the caller ignores, as nohup does, so that the child ignores them too.
+func catch(c chan os.Signal, signals ...os.Signal) {
+	for _, sig := range signals {
+		if !signal.Ignored(sig) {
+			signal.Notify(c, sig)
+		}
+	}
+}
+
+// supervise returns when the child has exited and its output has been delivered.
+func (r *run) supervise() (status int, failure error) {
+	pumped := make(chan error, len(r.outputs))
+	for _, o := range r.outputs {
+		o.childEnd.Close()
+		go func() { pumped <- o.pump() }()
+	}
+	startWitness := time.After(witnessAfter)
+	var kill, abandon <-chan time.Time
+	for running, pumping := true, len(r.outputs); running || pumping > 0; {
+		select {
+		case <-startWitness:
+			r.witness.start()
+		case change := <-r.child.changes:
+			if running = change.Stopped(); running {
+				r.suspend(change.StopSignal())
+			} else {
+				status, startWitness, kill = r.exited(change), nil, nil
+			}
+		case err := <-pumped:
+			pumping--
+			if failure = cmp.Or(failure, err); running && kill == nil && errors.Is(err, broker.ErrBrokerGone) {
+				r.child.signalGroup(syscall.SIGTERM)
+				kill = time.After(killAfter)
+			}
+		case <-kill:
+			r.child.signalGroup(syscall.SIGKILL)
+		case <-r.terminal.foregroundCheck():
+			r.terminal.resume()
+		case sig := <-r.signals:
+			if running {
+				r.handle(sig.(syscall.Signal))
+			} else if abandon == nil && slices.Contains(forwarded, sig) {
+				// It may be the very signal that the child died of, so its last output gets a moment.
+				abandon = time.After(killAfter)
+			}
+		case <-abandon:
+			return 0, errors.New("stopped by a signal before the command's last output could be delivered")
+		}
+	}
+	return status, failure
+}
+
+func (r *run) exited(change syscall.WaitStatus) int {
+	for _, o := range r.outputs {
+		o.childExited()
+	}
+	typed := r.terminal.stopInput()
+	if r.child.ownGroup && r.terminal.raw {
+		giveBack(r.terminal.unread)
+	}
+	if change.Signaled() && change.Signal() == syscall.SIGINT {
+		r.interrupted = typed || r.groupInterrupt || r.witness.saw(syscall.SIGINT)
+	}
+	return exitStatus(change)
+}
+
+func (r *run) handle(sig syscall.Signal) {
+	switch {
+	case sig == syscall.SIGPIPE: // the write that caused it fails too
+	case sig == syscall.SIGCONT:
+		r.terminal.resume()
+	case sig == syscall.SIGWINCH:
+		if r.terminal.resize(); !r.child.ownGroup {
+			r.child.signal(sig) // it may have asked for the size too early
+		}
+	case r.witness.saw(sig):
+		if r.child.ownGroup {
+			r.child.signalGroup(sig)
+		}
+		r.groupInterrupt = r.groupInterrupt || sig == syscall.SIGINT
+	default:
+		r.child.signal(sig)
+	}
+}
+
+// suspend stops the wrapper's job as the child's has stopped, and continues the child along with it.
+func (r *run) suspend(sig syscall.Signal) {
+	time.Sleep(20 * time.Millisecond) // for the child's last words to reach the terminal
+	r.terminal.release()
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	if sig == syscall.SIGSTOP {
+		_ = syscall.Kill(os.Getpid(), sig)
+	} else {
+		_ = syscall.Kill(0, sig)
+	}
+	select {
+	case <-continued:
+	case <-time.After(200 * time.Millisecond): // with no shell to continue it, a job is not stopped at all
+	}
+	r.terminal.resume()
+	r.child.signalGroup(syscall.SIGCONT)
+}
+
+func (r *run) close() {
+	r.witness.stop()
+	r.wiring.close()
+	signal.Stop(r.signals)
+}
+
+func (r *run) writeNotes(spec Spec, session *broker.Session) {
+	var reports []mask.Report
+	for _, o := range r.outputs {
+		reports = append(reports, o.report)
+	}
+	WarnOfFindings(session, reports...)
+	if r.dump != nil && r.dump.report.Masked > 0 && !spec.Quiet {
+		noteMaskedDump(r.dump.report.Masked)
+	}
+}
+
+// interruptCaller ends this process by SIGINT, and sends one to the rest of its job if the terminal has not.
+func interruptCaller(wholeJob bool) {
+	if session, err := unix.Getsid(0); err != nil || session == os.Getpid() || !inForeground() {
+		return // no shell on this terminal is waiting
+	}
+	target := os.Getpid()
+	if wholeJob {
+		target = 0
+	}
+	_ = syscall.Kill(target, syscall.SIGINT)
+	time.Sleep(time.Second)
+}
