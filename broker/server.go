@@ -14,6 +14,7 @@ import (
 	"pentect/bindings"
 	"pentect/broker/detect"
 	"pentect/broker/identity"
+	"pentect/broker/loose"
 	"pentect/broker/mask"
 	"pentect/broker/store"
 	"pentect/broker/vault"
@@ -42,6 +43,7 @@ type server struct {
 	vault     *vault.Vault
 	store     *store.Store
 	index     *mask.Index
+	loose     loose.Index
 	detectors detectorCache
 	pointers  pointerFile
 	traces    traceFile
@@ -78,6 +80,7 @@ func newServer(dirs home.Dirs, session string) (s *server, err error) {
 
 func (s *server) observe(plain []byte, handle bindings.Handle, name string, secrecy detect.Secrecy) {
 	s.index.Add(plain, handle, name, secrecy)
+	s.loose.Add(plain, handle, secrecy)
 }
 
 // run serves until the session ends, and then destroys its values.

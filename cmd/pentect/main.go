@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"reflect"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -76,10 +77,23 @@ func run(a *app, args []string) error {
 	}
 	context, err := parser.Parse(args)
 	if err != nil {
-		return fault.WithHint(err, "`pentect --help` lists the commands, and `pentect COMMAND --help` has examples")
+		return usageError(err)
 	}
 	a.sessionName = line.Session
 	return context.Run()
+}
+
+// usageError does not repeat an argument too many, which may be a value, as in `pentect set NAME VALUE`.
+func usageError(err error) error {
+	parse, ok := errors.AsType[*kong.ParseError](err)
+	if !ok || parse.Context.Selected() == nil {
+		return fault.WithHint(err, "`pentect --help` lists the commands")
+	}
+	command := parse.Context.Selected().FullPath()
+	if strings.HasPrefix(err.Error(), "unexpected argument") {
+		err = errors.New("too many arguments; a value is never one of them")
+	}
+	return fault.WithHint(err, "`"+command+" --help` has examples")
 }
 
 // decodeString takes an argument as it is. kong's own way goes through JSON, which changes bytes that are not UTF-8.

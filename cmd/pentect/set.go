@@ -18,8 +18,6 @@ import (
 
 type setCmd struct {
 	Name string `arg:"" help:"The name, as in API_TOKEN for $$PENTECT_API_TOKEN."`
-	// Rest catches a value given as an argument, which the parser's own error would repeat.
-	Rest []string `arg:"" optional:"" hidden:"" name:"-"`
 	ttlFlag
 	Raw bool `help:"Store exactly the bytes given: keep a final line ending, and take a handle in them as text."`
 }
@@ -39,7 +37,7 @@ Examples:
 }
 
 func (c *setCmd) Run(a *app) error {
-	if len(c.Rest) > 0 || !bindings.IsName(c.Name) {
+	if !bindings.IsName(c.Name) {
 		return fault.New("set takes one name, of letters, digits, '_', '.' and '-', and never the value as an argument",
 			"run `pentect set NAME` and type the value, or pipe it in")
 	}
