@@ -1,4 +1,11 @@
 // Package mask replaces secrets in a stream of bytes by their handles.
+//
+// An Index splits each value into patterns (parts.go) and keeps fingerprints of
+// their prefixes and 16-byte windows (patterns.go). A scan has three stages: a
+// sieve picks the few offsets where something may start (sieve.go); a walk
+// follows each through the fingerprints, trying every way to read escapes and
+// line wraps (walk.go); runs of base64 and hex are decoded and scanned in turn
+// (radix.go). A Stream holds back what the end of the input leaves undecided.
 package mask
 
 import (
@@ -7,7 +14,7 @@ import (
 )
 
 // Marker hides a secret that the store has no room for. It cannot be resolved.
-const Marker = "<<REDACTED>>"
+const Marker = detect.Marker
 
 // MaxSpan is the most bytes that one handle stands for.
 const MaxSpan = 256 << 10
@@ -41,6 +48,7 @@ type Masker struct {
 type Report struct {
 	Masked   int            `json:"masked"`             // replaced spans
 	Findings map[string]int `json:"findings,omitempty"` // the detectors' findings by label
+	Learned  int            `json:"learned,omitempty"`  // how far this masking raised Index.Revision
 }
 
 // Text is one string of a provider request, and the name of the field that holds it.

@@ -1,0 +1,114 @@
+package mask
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"go/build"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+)
+
+// These benchmarks are for profiling the package alone. scripts/bench has the targets.
+
+func goSource(b *testing.B, size int) []byte {
+	var text []byte
+	err := filepath.WalkDir(filepath.Join(build.Default.GOROOT, "src"), func(path string, _ fs.DirEntry, err error) error {
+		if len(text) >= size {
+			return fs.SkipAll
+		}
+		if err == nil && strings.HasSuffix(path, ".go") {
+			data, _ := os.ReadFile(path)
+			text = append(text, data...)
+		}
+		return err
+	})
+	if err != nil {
+		b.Fatal(err)
+	}
+	return text
+}
+
+func BenchmarkStream(b *testing.B) {
+	const size = 4 << 20
+	r := seeded(1)
+	token := randomText(r, alnum, 40)
+	repeat := func(line string) []byte { return bytes.Repeat([]byte(line), size/len(line)) }
+	inputs := []struct {
+		name string
+		text []byte
+	}{
+		{"source", goSource(b, 50<<20)},
+		{"binary", randomBytes(r, size)},
+		{"base64", []byte(toBase64(string(randomBytes(r, size))))},
+		{"hex", hex.AppendEncode(nil, randomBytes(r, size))},
+		{"log", repeat(`{"time":"2026-03-01T10:22:31Z","msg":"\u001b[32mGET\u001b[0m \"/v1/items?q=a%20b\"\n","id":"7f3c2a9e-51b4-4c7d-9a10-3e8f6b2d4c55"}` + "\n")},
+		{"misses", repeat("key " + token[:15] + "!\n")},
+		{"secrets", repeat("key " + token + "\n")},
+		{"backslashes", repeat(`\`)},
+	}
+	for _, values := range []int{1000, 10_000} {
+		s := newSession()
+		s.fill(r, values, alnum)
+		s.set("TOKEN", token)
+		s.set("PASSWORD", password)
+		s.set("PIN", "x7k2p")
+		for _, input := range inputs {
+			b.Run(fmt.Sprint(input.name, "/", values), func(b *testing.B) {
+				b.SetBytes(int64(len(input.text)))
+				for b.Loop() {
+					stream := s.NewStream(detect.Hint{})
+					for chunk := range slices.Chunk(input.text, 64<<10) {
+						stream.Write(chunk)
+					}
+					stream.Close()
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkKeystroke(b *testing.B) {
+	s := newSession()
+	s.fill(seeded(1), 1000, alnum)
+	stream := s.NewStream(detect.Hint{})
+	line := []byte("git commit -m 'Add the first 12 tests'\r\n")
+	for i := 0; b.Loop(); i++ {
+		stream.Write(line[i%len(line):][:1])
+		stream.Pause()
+	}
+}
+
+func BenchmarkTexts(b *testing.B) {
+	s := newSession()
+	s.fill(seeded(1), 1000, alnum)
+	var texts []Text
+	for data := range slices.Chunk(goSource(b, 1<<20)[:1<<20], 400) {
+		texts = append(texts, Text{"text", data})
+	}
+	for b.Loop() {
+		s.Texts(texts, nil)
+	}
+}
+
+func BenchmarkAdd(b *testing.B) {
+	for _, c := range []struct{ count, size int }{{10_000, 40}, {100_000, 40}, {1, MaxSpan}} {
+		values := []byte(randomText(seeded(1), alnum, c.count*c.size))
+		b.Run(fmt.Sprint(c.count, "x", c.size), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				x := NewIndex()
+				for value := range slices.Chunk(values, c.size) {
+					x.Add(value, bindings.Handle{Label: "VALUE"}, "VALUE", detect.Secret)
+				}
+			}
+		})
+	}
+}

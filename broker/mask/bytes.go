@@ -1,0 +1,74 @@
+package mask
+
+const esc = 0x1b
+
+func isDigit(c byte) bool  { return c-'0' < 10 }
+func isLower(c byte) bool  { return c-'a' < 26 }
+func isUpper(c byte) bool  { return c-'A' < 26 }
+func isLetter(c byte) bool { return isLower(c | 0x20) }
+func isAlnum(c byte) bool  { return isDigit(c) || isLetter(c) }
+func isWord(c byte) bool   { return isAlnum(c) || c == '_' }
+func isHex(c byte) bool    { return isDigit(c) || (c|0x20)-'a' < 6 }
+func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
+func isBreak(c byte) bool  { return c == '\n' || c == '\r' }
+func isSpace(c byte) bool  { return isBlank(c) || isBreak(c) }
+func isQuote(c byte) bool  { return c == '"' || c == '\'' }
+
+// isBase64 covers both the standard and the URL alphabet.
+func isBase64(c byte) bool { return isWord(c) || c == '+' || c == '/' || c == '-' }
+
+// startsEscape reports whether c can be the first byte of an escape sequence.
+func startsEscape(c byte) bool { return c == '\\' || c == '%' || c == '&' || c == esc }
+
+// isGutter reports whether c can belong to the margin of a quoted or boxed line: | > # and the bytes of │.
+func isGutter(c byte) bool {
+	return c == '|' || c == '>' || c == '#' || c == 0xe2 || c == 0x94 || c == 0x82
+}
+
+// isFiller reports whether c is a byte that quoting, wrapping or an encoding
+// may put between the bytes of a secret. Grams leave fillers out.
+func isFiller(c byte) bool {
+	return isSpace(c) || isQuote(c) || isGutter(c) || c == 0 || c == '\\' || c == '+' || c == ':'
+}
+
+// hexValue is defined only for a hex digit.
+func hexValue(c byte) byte { return c&0xf + c>>6*9 }
+
+// span returns the length of the longest prefix of text whose bytes all satisfy in.
+func span(text []byte, in func(byte) bool) int {
+	for i, c := range text {
+		if !in(c) {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// spanBack is span for a suffix.
+func spanBack(text []byte, in func(byte) bool) int {
+	for i := len(text) - 1; i >= 0; i-- {
+		if !in(text[i]) {
+			return len(text) - 1 - i
+		}
+	}
+	return len(text)
+}
+
+func all(text []byte, in func(byte) bool) bool { return span(text, in) == len(text) }
+
+func trimSpace(text []byte) []byte {
+	text = text[span(text, isSpace):]
+	return text[:len(text)-spanBack(text, isSpace)]
+}
+
+// reserve makes room for n more elements. Unlike append, it zeroes the array that it outgrows.
+func reserve[T any](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	grown := append(make([]T, 0, max(2*cap(s), len(s)+n, 16)), s...)
+	wipe(s)
+	return grown
+}
+
+func wipe[T any](s []T) { clear(s[:cap(s)]) }

@@ -1,0 +1,192 @@
+package mask
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"sync"
+	"sync/atomic"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+)
+
+// What detectors find costs memory that nobody asked for, so it has budgets, in bytes of values.
+const (
+	windowBudget = 4 << 20  // past it, pieces of a found value are not matched
+	foundBudget  = 32 << 20 // past it, a found value is hidden only where it is found
+	markerBudget = 1 << 20  // the same for the values that the store had no room for
+)
+
+// Index holds keyed fingerprints of the values to hide, and never a value.
+// It is safe for concurrent use, and running streams see later additions.
+type Index struct {
+	revision atomic.Uint64
+
+	mu sync.RWMutex
+	hasher
+	sieve    *sieve
+	nodes    table[uint32] // the prefixes of patterns, and every other question with a yes or no
+	windows  table[uint64] // to the entry that each is from
+	patterns map[uint64]patternEnd
+	exact    map[uint64]entryID
+	entries  []entry
+	traces   []*traceSet
+
+	// Shortcuts that save lookups.
+	firsts      [256]uint8 // for a byte, the kinds that can start with it, as bits
+	tiny        [256]bool  // the first bytes of patterns too short for a gram
+	lengths     [64]uint64 // the lengths of patterns, as bits
+	hasTiny     bool
+	hasShortHex bool
+
+	starts, hexStarts, windowCount int // for judging how telling a short match is
+	foundBytes, markerBytes        int
+}
+
+// entryID is a position in Index.entries.
+type entryID int32
+
+const (
+	noEntry   entryID = -1
+	entryBits         = 22
+)
+
+type entry struct {
+	handle  bindings.Handle // zero if the store was full
+	secrecy detect.Secrecy
+	found   bool // by a detector
+}
+
+type patternEnd struct {
+	entry    entryID
+	verbatim bool // only a byte-for-byte copy counts
+}
+
+// NewIndex returns an empty index with a new random key.
+func NewIndex() *Index {
+	x := &Index{hasher: newHasher(), patterns: map[uint64]patternEnd{}, exact: map[uint64]entryID{}}
+	x.sieve = newSieve(x.of(domainStart, 1<<63))
+	x.windows.dataBits = entryBits
+	return x
+}
+
+// Revision goes up by one with each addition that can change what is masked.
+func (x *Index) Revision() uint64 { return x.revision.Load() }
+
+// Add makes value masked as h. name is the name that it was stored under, or "".
+// A later Add of the same value can raise its secrecy, but not lower it.
+func (x *Index) Add(value []byte, h bindings.Handle, name string, s detect.Secrecy) {
+	x.add(value, name, entry{handle: h, secrecy: s})
+}
+
+// add returns the value's entry, if it has one, and whether that is new.
+func (x *Index) add(value []byte, name string, e entry) (id entryID, fresh bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.noteHandle(e.handle)
+	if name != "" {
+		x.nodes.add(x.ofLabel(bindings.Label(name)))
+	}
+	if e.secrecy == detect.Plain || all(value, isSpace) {
+		return noEntry, false
+	}
+	changed := name != "" && e.secrecy == detect.Word && x.nodes.add(x.ofName([]byte(name)))
+	sum := x.ofBytes(value)
+	id, known := x.exact[sum]
+	if known && x.entries[id].secrecy >= e.secrecy {
+		old := &x.entries[id]
+		old.found = old.found && e.found
+		if old.handle.IsZero() && !e.handle.IsZero() {
+			old.handle, changed = e.handle, true
+		}
+	} else if id, fresh = noEntry, x.admit(e, len(value)); fresh {
+		id = entryID(len(x.entries))
+		x.entries = append(x.entries, e)
+		x.exact[sum] = id
+		adder{x, id, !e.found, !e.found || x.foundBytes <= windowBudget}.value(value, e.secrecy)
+	}
+	if changed || fresh {
+		x.revision.Add(1)
+	}
+	return id, fresh
+}
+
+// admit charges a new entry to its budget.
+func (x *Index) admit(e entry, size int) bool {
+	if !e.found {
+		return true
+	}
+	spent, budget := &x.foundBytes, foundBudget
+	if e.handle.IsZero() {
+		spent, budget = &x.markerBytes, markerBudget
+	}
+	if *spent+size > budget {
+		return false
+	}
+	*spent += size
+	return true
+}
+
+// lookup returns the entry of exactly value.
+func (x *Index) lookup(value []byte) (entryID, entry) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if id, ok := x.exact[x.ofBytes(value)]; ok {
+		return id, x.entries[id]
+	}
+	return noEntry, entry{}
+}
+
+func (x *Index) handleOf(id entryID) bindings.Handle {
+	if id == noEntry {
+		return bindings.Handle{}
+	}
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.entries[id].handle
+}
+
+// noteHandle records that h is genuine, so that no stored value is looked for in it.
+func (x *Index) noteHandle(h bindings.Handle) {
+	if !h.IsZero() {
+		x.nodes.add(x.ofLabel(h.Label))
+		x.nodes.add(x.ofHandle(h))
+	}
+}
+
+func (x *Index) ofLabel(label string) uint64 {
+	return x.of(domainLabel, maphash.String(x.seed, label))
+}
+
+func (x *Index) ofHandle(h bindings.Handle) uint64 {
+	return x.extend(x.of(domainHandle, x.ofLabel(h.Label)), binary.BigEndian.Uint64(h.ID[:]))
+}
+
+// ofName is the same for DB_PASSWORD, db-password and dbPassword.
+func (x *Index) ofName(name []byte) uint64 {
+	sum := x.salts[domainName]
+	for _, c := range name {
+		if isAlnum(c) {
+			sum = x.extend(sum, uint64(c|0x20))
+		}
+	}
+	return sum
+}
+
+// In a full store nearly any few bytes start some secret. A partial match is
+// telling when ordinary text would make it by chance less than once in 2^chanceBits.
+const (
+	chanceBits = 13
+	// fewWindows is the most windows for which four bytes of one are telling.
+	fewWindows = 4096
+	// minTelling is one more than the bytes that a pause may show.
+	minTelling = 4
+)
+
+// tellingStart returns how many of a pattern's first bytes are telling, when each is worth byteBits.
+func tellingStart(patterns, byteBits int) int {
+	return min(longGram, max(minTelling, (bits.Len(uint(patterns))+chanceBits+byteBits-1)/byteBits))
+}
+
+func (x *Index) crowded() bool { return x.windowCount > fewWindows }

@@ -1,0 +1,272 @@
+package mask
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"pentect/broker/detect"
+)
+
+const (
+	// windowSize is the length of the shortest piece of a random value that is hidden.
+	windowSize = 16
+	// A secret shorter than minToken matches only as a whole token, and so does
+	// one of digits or lower-case letters alone that is shorter than minPlainToken.
+	minToken      = 8
+	minPlainToken = 12
+)
+
+// adder puts one entry's patterns in a locked index.
+type adder struct {
+	*Index
+	id      entryID
+	replace bool // take over what is shared with older entries, which may have been rotated out
+	pieces  bool // index windows
+}
+
+// secret adds a value, or part of one, that has no harmless parts.
+func (a adder) secret(text []byte) {
+	trimmed := trimSpace(text)
+	if len(trimmed) == 0 {
+		return
+	}
+	a.token(trimmed, true)
+	if len(trimmed) < len(text) {
+		a.document(text, span(text, isSpace), true)
+	}
+	if bytes.ContainsAny(trimmed, "\n\r\t") || bytes.Contains(trimmed, []byte("  ")) {
+		a.reflowed(trimmed, " ", false)
+		a.reflowed(trimmed, "", false)
+	}
+	if !all(trimmed, func(c byte) bool { return c < utf8.RuneSelf }) && utf8.Valid(trimmed) {
+		a.utf16(trimmed, 0)
+		a.utf16(trimmed, 8)
+	}
+}
+
+// reflowed adds text with each run of white space replaced by separator.
+func (a adder) reflowed(text []byte, separator string, pieces bool) {
+	out := make([]byte, 0, len(text))
+	defer wipe(out)
+	for text = trimSpace(text); len(text) > 0; {
+		word := span(text, func(c byte) bool { return !isSpace(c) })
+		out = append(out, text[:word]...)
+		if text = text[word+span(text[word:], isSpace):]; len(text) > 0 {
+			out = append(out, separator...)
+		}
+	}
+	a.token(out, pieces)
+}
+
+// utf16 adds text in the byte order that has firstShift, less the NULs, which
+// a walk skips. ASCII needs no such pattern.
+func (a adder) utf16(text []byte, firstShift int) {
+	out := make([]byte, 0, 2*len(text))
+	defer wipe(out)
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		var units [2]uint16
+		for _, unit := range utf16.AppendRune(units[:0], r) {
+			out = append(out, byte(unit>>firstShift), byte(unit>>(8-firstShift)))
+		}
+		text = text[size:]
+	}
+	a.token(slices.DeleteFunc(out, func(c byte) bool { return c == 0 }), false)
+}
+
+func (a adder) token(text []byte, pieces bool) {
+	switch {
+	case len(text) == 0:
+	case len(text) < minToken, len(text) < minPlainToken && (all(text, isDigit) || all(text, isLower)):
+		a.pattern(kindShort, text, false)
+	default:
+		if pieces && a.pieces {
+			a.addWindows(text)
+		}
+		a.pattern(kindToken, text, false)
+	}
+}
+
+func (a adder) word(text []byte) { a.pattern(kindWord, text, false) }
+
+// document adds the whole of a value whose first harmless bytes are no secret.
+func (a adder) document(text []byte, harmless int, verbatim bool) {
+	sum := a.salts[kindDocument]
+	for _, c := range text[:harmless] {
+		sum = a.extend(sum, uint64(c))
+		a.nodes.add(a.of(domainHarmless, sum))
+	}
+	if len(trimSpace(text)) >= minToken {
+		a.pattern(kindDocument, text, verbatim)
+	} else {
+		a.pattern(kindShort, text, verbatim)
+	}
+}
+
+// pattern adds a fingerprint for each prefix of text that no window vouches for.
+func (a adder) pattern(kind domain, text []byte, verbatim bool) {
+	sum := a.salts[kind]
+	var w window
+	for i, c := range text {
+		sum, w = a.extend(sum, uint64(c)), w.push(c)
+		if a.windowVouches(i+1, w) {
+			continue
+		}
+		if a.nodes.add(sum) && i+1 == minTelling {
+			a.starts++
+			if all(text[:minTelling], isHex) {
+				a.hexStarts++
+			}
+		}
+	}
+	if _, taken := a.patterns[sum]; a.replace || !taken {
+		a.patterns[sum] = patternEnd{a.id, verbatim}
+	}
+	a.firsts[text[0]] |= 1 << kind
+	a.lengths[len(text)/64%64] |= 1 << (len(text) % 64)
+	a.start(text, text[0])
+	a.unescaped(text[:min(len(text), 8*windowSize)], func(plain []byte) { a.start(plain, text[0]) })
+	if len(text) < windowSize {
+		a.encodedStarts(text)
+	}
+}
+
+// windowVouches reports whether a prefix of size bytes that ends in w can do
+// without a node. Every 16th has one, which ties a walk to its pattern.
+func (x *Index) windowVouches(size int, w window) bool {
+	return size > windowSize && size%windowSize != 0 && x.windows.has(x.ofWindow(w))
+}
+
+// start makes the sieve stop where text starts.
+func (a adder) start(text []byte, first byte) {
+	switch gram, size := gramOf(text, longGram); {
+	case size < shortGram || span(text, isFiller) > maxLeadingFillers/2:
+		a.tiny[first], a.hasTiny = true, true
+	case size == longGram:
+		a.sieve.addLong(gram)
+		a.nodes.add(a.of(domainStart, gram))
+	default:
+		a.shortStart(domainStart, text)
+	}
+}
+
+func (a adder) shortStart(d domain, text []byte) {
+	if gram, size := gramOf(text, shortGram); size == shortGram {
+		a.sieve.addShort(gram)
+		a.nodes.add(a.of(d, gram))
+	}
+}
+
+// unescaped calls use with text as the sieve sees an escaped copy of it, if that
+// differs: the sieve also decodes what only looks like an escape in the secret.
+func (a adder) unescaped(text []byte, use func([]byte)) {
+	if !slices.ContainsFunc(text, startsEscape) {
+		return
+	}
+	plain := make([]byte, 0, len(text)+utf8.UTFMax)
+	defer wipe(plain)
+	for at := 0; at < len(text); {
+		r := source{text: text}.read(at)
+		plain, at = r.symbol.appendTo(plain), r.end
+	}
+	if len(plain) < len(text) {
+		use(plain)
+	}
+}
+
+// encodedStarts makes the sieve stop at encodings of text that are too short to count as a run.
+func (a adder) encodedStarts(text []byte) {
+	if len(text) < minTelling {
+		return
+	}
+	encoded := make([]byte, 0, 2*windowSize)
+	defer wipe(encoded)
+	for skip := range 3 {
+		for _, alphabet := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+			rest := text[skip:]
+			a.shortStart(domainBase64, alphabet.AppendEncode(encoded, rest)[:len(rest)*8/6])
+		}
+	}
+	lower, _ := gramOf(hex.AppendEncode(encoded, text), longGram)
+	upper := lower &^ (lower & 0x4040404040404040 >> 1)
+	for _, gram := range []uint64{lower, upper} {
+		a.sieve.addLong(gram)
+		a.nodes.add(a.of(domainHex, gram))
+	}
+	a.hasShortHex = true
+}
+
+// addWindows adds every 16 bytes in a row of text that would not turn up in ordinary output.
+func (a adder) addWindows(text []byte) {
+	if len(text) <= windowSize {
+		return
+	}
+	prose := proseMarks(text)
+	var w window
+	var gram uint64
+	for i, c := range text {
+		if w = w.push(c); !isFiller(c) {
+			gram = gram<<8 | uint64(c)
+		}
+		a.sieve.add(gram)
+		a.sieve.add(w.newer)
+		start := i + 1 - windowSize
+		if start < 0 {
+			continue
+		}
+		piece := text[start : i+1]
+		if isMonotonous(piece) || prose.covers(start) && !detect.LooksRandom(piece) {
+			continue
+		}
+		if isSpace(piece[0]) {
+			// As a window it would hold back the space that ends every prompt.
+			a.token(trimSpace(piece), false)
+		} else {
+			a.window(piece, w)
+		}
+	}
+}
+
+func (a adder) window(piece []byte, w window) {
+	gram, size := gramOf(piece, longGram)
+	if size < longGram || !a.windows.put(a.ofWindow(w), uint64(a.id), a.replace) {
+		return
+	}
+	a.nodes.add(a.of(domainWindowStart, gram))
+	a.unescaped(piece, func(plain []byte) {
+		if gram, size := gramOf(plain, longGram); size == longGram {
+			a.sieve.addLong(gram)
+			a.nodes.add(a.of(domainStart, gram))
+		}
+	})
+	a.firsts[piece[0]] |= 1 << domainWindow
+	if a.windowCount++; !a.crowded() {
+		for size := 2; size <= minTelling; size++ {
+			a.nodes.add(a.ofWindowPrefix(w.older>>(64-8*size), size))
+		}
+	}
+}
+
+func (x *Index) ofWindowPrefix(prefix uint64, size int) uint64 {
+	return x.of(domainWindowPrefix, prefix<<8|uint64(size))
+}
+
+// isMonotonous reports whether piece is made of three different bytes or fewer, like padding or a rule.
+func isMonotonous(piece []byte) bool {
+	var seen [3]byte
+	count := 0
+	for _, c := range piece {
+		if !slices.Contains(seen[:count], c) {
+			if count == len(seen) {
+				return false
+			}
+			seen[count] = c
+			count++
+		}
+	}
+	return true
+}

@@ -1,0 +1,103 @@
+package mask
+
+import (
+	"bytes"
+	"slices"
+
+	"pentect/bindings"
+)
+
+// extent is a part of a text.
+type extent struct{ start, end int }
+
+// maxReference is the length of the longest handle or binding.
+const maxReference = bindings.MaxHandleLen + len(bindings.Prefix)
+
+// spareReferences takes out of s.matches what lies in a handle or binding.
+// Only text that Pentect made is spared, so a secret dressed up as a handle is still hidden.
+func (s *scanner) spareReferences() {
+	pending := s.pendingReference()
+	kept := s.matches[:0]
+	for _, m := range s.matches {
+		if m.end > pending {
+			s.openings = append(s.openings, opening{m.start, m.start, m.end-m.start >= minTelling})
+			continue
+		}
+		if ref, ok := s.referenceAt(m.start); ok && (ref.start < m.start || ref.end >= m.end) {
+			m.start, m.telling, m.piece = ref.end, ref.end, true
+		}
+		if ref, ok := s.referenceAt(m.end - 1); ok && ref.end > m.end {
+			m.end, m.telling, m.piece = ref.start, min(m.telling, ref.start), true
+		}
+		if m.start < m.end {
+			kept = append(kept, m)
+		}
+	}
+	s.matches = kept
+}
+
+// referenceAt returns the genuine part of the handle or binding that text[at] is in.
+func (s *scanner) referenceAt(at int) (extent, bool) {
+	start, end := s.wordNear(at)
+	word := s.text[start:end]
+	ref, size := extent{start, end}, 0
+	var h bindings.Handle
+	if open := start - len("<<"); open >= 0 && s.text[open] == '<' {
+		if bytes.HasPrefix(s.text[open:], []byte(Marker)) {
+			return extent{open, open + len(Marker)}, open <= at && at < open+len(Marker)
+		}
+		if h, size = bindings.HandleAt(s.text[open:]); size > 0 {
+			ref = extent{open, open + size}
+		}
+	}
+	if name, ok := bytes.CutPrefix(word, []byte(bindings.Prefix)); ok && size == 0 {
+		if s.index.nodes.has(s.index.of(domainLabel, s.index.ofBytes(name))) {
+			return ref, start <= at && at < end
+		}
+		h, size = bindings.HandleAt(slices.Concat([]byte("<<"), name, []byte(">>")))
+	}
+	switch {
+	case size == 0:
+		return ref, false
+	case s.index.nodes.has(s.index.ofHandle(h)):
+	case s.index.nodes.has(s.index.ofLabel(h.Label)):
+		ref.end = end - 2*len(h.ID)
+	default:
+		return ref, false
+	}
+	return ref, ref.start <= at && at < ref.end
+}
+
+// wordNear returns the word that text[at] is in, or is an angle bracket of.
+func (src source) wordNear(at int) (start, end int) {
+	for range len("<<") {
+		if src.text[at] == '<' && at+1 < len(src.text) {
+			at++
+		} else if src.text[at] == '>' && at > 0 {
+			at--
+		}
+	}
+	start = at - spanBack(src.text[max(0, at-maxReference):at], isWord)
+	return start, at + span(src.text[at:min(len(src.text), at+maxReference)], isWord)
+}
+
+// pendingReference returns the start of what more text could make a handle or binding, or len(text).
+func (src source) pendingReference() int {
+	if !src.more {
+		return len(src.text)
+	}
+	tail := src.text[max(0, len(src.text)-maxReference):]
+	if open := bytes.LastIndexByte(tail, '<'); open >= 0 {
+		if open > 0 && tail[open-1] == '<' {
+			open--
+		}
+		if rest := tail[open:]; bindings.CouldStartHandle(rest) || string(rest) == Marker[:len(Marker)-1] {
+			return len(src.text) - len(rest)
+		}
+	}
+	word := tail[len(tail)-spanBack(tail, isWord):]
+	if size := min(len(word), len(bindings.Prefix)); string(word[:size]) == bindings.Prefix[:size] && len(word) < maxReference {
+		return len(src.text) - len(word)
+	}
+	return len(src.text)
+}

@@ -1,0 +1,114 @@
+package mask
+
+import (
+	"bytes"
+	"slices"
+
+	"pentect/bindings"
+)
+
+// replace appends the handles for text[part], which the sorted targets cover.
+func (e *engine) replace(out, text []byte, part extent, targets []target) []byte {
+	value := text[part.start:part.end]
+	if _, known := e.Index.lookup(value); !known.handle.IsZero() {
+		return e.appendHandle(out, value, known.handle)
+	}
+	label := e.sourcesOf(part, targets)
+	at := 0
+	for _, control := range controlsToShow(value) {
+		out = e.intern(out, value[at:control.start], label)
+		out = append(reserve(out, control.end-control.start), value[control.start:control.end]...)
+		at = control.end
+	}
+	return e.intern(out, value[at:], label)
+}
+
+// sourcesOf sets e.sources to the values that part is a copy of, and returns its label.
+func (e *engine) sourcesOf(part extent, targets []target) (label string) {
+	e.sources = e.sources[:0]
+	for _, t := range targets {
+		if t.start >= part.end {
+			break
+		}
+		if t.end <= part.start {
+			continue
+		}
+		if h := e.addSource(t.entry); label == "" && !h.IsZero() {
+			label = h.Label
+		} else if label == "" {
+			label = t.label
+		}
+		if t.start <= part.start && t.end >= part.end {
+			break
+		}
+	}
+	if label == "" {
+		return bindings.DefaultLabel
+	}
+	return label
+}
+
+func (e *engine) intern(out, value []byte, label string) []byte {
+	if len(value) == 0 {
+		return out
+	}
+	h, ok := e.Store.Intern(value, label, e.sources)
+	if !ok {
+		e.report.Masked++
+		return append(reserve(out, len(Marker)), Marker...)
+	}
+	e.Index.mu.Lock()
+	e.Index.noteHandle(h)
+	e.Index.mu.Unlock()
+	return e.appendHandle(out, value, h)
+}
+
+func (e *engine) appendHandle(out, value []byte, h bindings.Handle) []byte {
+	if e.report.Masked++; e.seen != nil {
+		e.seen(value, h)
+	}
+	return append(reserve(out, bindings.MaxHandleLen), h.String()...)
+}
+
+// maxControls is the most places at which colour codes split a handle.
+const maxControls = 6
+
+// controlsToShow returns the terminal control sequences in value that stay in
+// the output. If there are many, as when each letter has a colour, the last
+// reset and the last of all leave the terminal in the right state.
+func controlsToShow(value []byte) (controls []extent) {
+	lastReset := -1
+	for at := 0; ; {
+		skip := bytes.IndexByte(value[at:], esc)
+		if skip < 0 {
+			break
+		}
+		at += skip
+		r := source{text: value}.read(at)
+		if r.symbol == invisible {
+			if last := len(controls) - 1; last >= 0 && controls[last].end == at {
+				controls[last].end = r.end
+			} else {
+				controls = append(controls, extent{at, r.end})
+			}
+			if isReset(value[at:r.end]) {
+				lastReset = len(controls) - 1
+			}
+		}
+		at = r.end
+	}
+	if len(controls) <= maxControls {
+		return controls
+	}
+	last := controls[len(controls)-1]
+	if lastReset < 0 {
+		return []extent{last}
+	}
+	return slices.Compact([]extent{controls[lastReset], last})
+}
+
+// isReset reports whether control is ESC [ m or ESC [ 0 m, perhaps with more to follow the 0.
+func isReset(control []byte) bool {
+	rest := bytes.TrimLeft(control[len("\x1b["):], "0")
+	return control[len(control)-1] == 'm' && (rest[0] == 'm' || rest[0] == ';')
+}

@@ -1,0 +1,107 @@
+package mask
+
+import "slices"
+
+const (
+	// lookbehind is how much text before a position can bear on a match there.
+	lookbehind = 320
+	// maxLayers is how many layers of base64 and hex are taken off.
+	maxLayers = 3
+	// undecided is the telling offset of a partial match that is not telling yet.
+	undecided = -1
+)
+
+// match is a copy of a secret, or of a piece of one.
+type match struct {
+	start, end int
+	// telling is where enough had matched to rule out chance. A line that ends before it is not hidden.
+	telling int
+	entry   entryID
+	piece   bool
+}
+
+// opening is the start of a match that the end of the text leaves undecided.
+type opening struct {
+	start, telling int
+	firm           bool // a pause must not release it
+}
+
+// scanner finds the stored values in a text. It keeps nothing from one scan to
+// the next, and a match depends only on the text near it, so scanning again from
+// the first opening gives the same matches as one scan of all the text.
+type scanner struct {
+	index *Index
+	depth int      // the layers of base64 and hex around the text
+	inner *scanner // for the next layer
+
+	source
+	matches  []match
+	openings []opening
+
+	leads, viewLeads leads
+	view             view
+	walker           walker
+	run              run
+}
+
+// scan finds what starts at or after from. The index must be locked for reading.
+func (s *scanner) scan(src source, from int) {
+	s.source, s.matches, s.openings = src, s.matches[:0], s.openings[:0]
+	if from == len(src.text) || len(s.index.entries) == 0 {
+		return
+	}
+	context := max(0, from-lookbehind)
+	s.leads.reset()
+	s.index.sift(&s.leads, s.text, context)
+	s.siftEscaped(context)
+	if s.more {
+		s.leads.tail = appendStarts(s.leads.tail, s.text, len(s.text), longGram, true)
+	}
+	s.walkLeads(s.leads.starts, from)
+
+	// What matches must not depend on where the text ends, so the tail gives openings alone.
+	matched := len(s.matches)
+	s.walkLeads(s.leads.tail, from)
+	s.matches = s.matches[:matched]
+
+	if s.depth < maxLayers {
+		s.scanRuns(base64Radix, s.leads.base64, context, from)
+		s.scanRuns(hexRadix, s.leads.hex, context, from)
+	}
+}
+
+// walkLeads tries each kind of pattern, and the windows, at each of starts.
+func (s *scanner) walkLeads(starts []int, from int) {
+	if len(starts) == 0 {
+		return
+	}
+	slices.Sort(starts)
+	w := &s.walker
+	w.scanner, w.repeats = s, [domainWindow + 1]repeats{}
+	for _, start := range slices.Compact(starts) {
+		if start < from {
+			continue
+		}
+		c := s.text[start]
+		kinds := s.index.firsts[c]
+		if startsEscape(c) || c == '+' {
+			kinds = 0xff
+		}
+		for kind := kindToken; kind <= domainWindow; kind++ {
+			if kinds>>kind&1 != 0 && start >= w.repeats[kind].skipTo {
+				w.walk(kind, start)
+			}
+		}
+	}
+}
+
+func (s *scanner) wipe() {
+	for ; s != nil; s = s.inner {
+		wipe(s.view.text)
+		wipe(s.walker.stack)
+		wipe(s.walker.context.text)
+		wipe(s.run.digits.text)
+		wipe(s.run.decoded)
+		s.source = source{}
+	}
+}

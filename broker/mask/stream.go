@@ -1,0 +1,215 @@
+package mask
+
+import (
+	"maps"
+	"slices"
+
+	"pentect/broker/detect"
+)
+
+const (
+	// chunkSize is the most new input that one scan takes, which bounds its scratch space.
+	chunkSize = 128 << 10
+	// Held text is scanned again with each write. So that small writes cannot
+	// make that quadratic, each byte written pays for rescanRatio bytes of it.
+	rescanRatio  = 32
+	rescanCredit = 4 << 20
+)
+
+// Stream masks one stream of bytes. It is not safe for concurrent use.
+// The output that a method returns is valid until the next call.
+type Stream struct {
+	engine
+	finder Finder
+
+	// buf is recent input, and the offsets are in it.
+	buf     []byte
+	shown   int // before it, all has been output
+	resume  int // before it, every match is known
+	settled int // before it, every finding is known
+	hold    int // what is undecided starts here
+	firm    int // and what a pause cannot release, here
+
+	targets []target // sorted, and not yet output
+	// A value that this stream's detector found counts from there on, however the input was cut.
+	learned []lesson
+	credit  int
+	stale   bool // buf has grown since the last scan
+	out     []byte
+}
+
+type lesson struct {
+	entry entryID
+	from  int
+}
+
+// NewStream starts a stream. It takes the same short time whatever the index holds.
+func (m Masker) NewStream(hint detect.Hint) *Stream {
+	s := &Stream{engine: newEngine(m), credit: rescanCredit}
+	if m.NewFinder != nil {
+		s.finder = m.NewFinder(hint)
+	}
+	return s
+}
+
+// Write takes more input and returns the output that is ready.
+func (s *Stream) Write(p []byte) []byte {
+	s.out = s.out[:0]
+	for chunk := range slices.Chunk(p, chunkSize) {
+		again := len(s.buf) - s.resume
+		s.buf = append(reserve(s.buf, len(chunk)), chunk...)
+		s.credit = min(s.credit+rescanRatio*len(chunk), rescanCredit)
+		if s.stale = again > s.credit; !s.stale {
+			s.credit -= again
+			s.analyse(true)
+			s.release(s.hold)
+		}
+	}
+	return s.out
+}
+
+// Holding reports whether input is being held back.
+func (s *Stream) Holding() bool { return s.shown < len(s.buf) }
+
+// Pause tells the stream that the writer has gone quiet. It returns the held
+// bytes that say too little to give a secret away, so that a prompt appears.
+func (s *Stream) Pause() []byte {
+	s.out = s.out[:0]
+	if s.stale {
+		s.analyse(true)
+	}
+	s.release(s.firm)
+	return s.out
+}
+
+// Close ends the input and returns the rest of the output.
+func (s *Stream) Close() []byte {
+	s.out = s.out[:0]
+	s.analyse(false)
+	s.release(len(s.buf))
+	s.wipeInput()
+	return s.out
+}
+
+// Wipe zeroes every buffer, the last output too. What was held back is lost.
+func (s *Stream) Wipe() {
+	s.wipeInput()
+	wipe(s.out)
+}
+
+func (s *Stream) wipeInput() {
+	wipe(s.buf)
+	s.scanner.wipe()
+	s.buf, s.targets, s.learned = s.buf[:0], nil, nil
+	s.shown, s.resume, s.settled, s.hold, s.firm, s.stale = 0, 0, 0, 0, 0, false
+}
+
+// Report counts what the stream has hidden and found so far.
+func (s *Stream) Report() Report {
+	report := s.report
+	report.Findings = maps.Clone(report.Findings)
+	return report
+}
+
+// analyse brings the targets and offsets up to date with buf.
+func (s *Stream) analyse(more bool) {
+	s.stale = false
+	s.targets = slices.DeleteFunc(s.targets, func(t target) bool { return t.label == "" && t.origin >= s.resume })
+	s.detect(more)
+
+	s.scan(source{s.buf, more}, s.resume)
+	for _, m := range s.scanner.matches {
+		if t := targetOf(s.buf, m); t.end > s.shown && s.counts(m) {
+			s.targets = append(s.targets, t)
+		}
+	}
+	sortTargets(s.targets)
+
+	s.resume, s.hold, s.firm = s.settled, s.settled, s.settled
+	if len(s.buf)-s.settled < minTelling {
+		s.firm = len(s.buf)
+	}
+	for _, o := range s.scanner.openings {
+		start := hiddenFrom(s.buf, o.start, o.telling)
+		s.resume, s.hold = min(s.resume, o.start), min(s.hold, start)
+		if o.firm {
+			s.firm = min(s.firm, start)
+		}
+	}
+	s.learned = slices.DeleteFunc(s.learned, func(l lesson) bool { return l.from <= s.resume })
+}
+
+func (s *Stream) detect(more bool) {
+	if s.finder == nil {
+		s.settled = len(s.buf)
+		return
+	}
+	var found []detect.Finding
+	found, s.settled = s.finder.Scan(s.buf, s.settled, !more)
+	for _, f := range found {
+		t, fresh, ok := s.learn(s.buf, f)
+		if ok {
+			s.targets = append(s.targets, t)
+		}
+		if fresh {
+			s.learned = append(s.learned, lesson{t.entry, f.End})
+		}
+	}
+}
+
+// counts reports whether m's value was known by the time the stream reached it.
+func (s *Stream) counts(m match) bool {
+	i, ok := slices.BinarySearchFunc(s.learned, m.entry, func(l lesson, id entryID) int { return int(l.entry - id) })
+	return !ok || m.start >= s.learned[i].from
+}
+
+// release outputs buf up to limit, or up to the start of a secret that goes past it.
+func (s *Stream) release(limit int) {
+	targets := s.targets
+	for len(targets) > 0 && targets[0].start < limit {
+		count, union := cluster(targets)
+		s.show(union.start)
+		for s.shown < union.end {
+			end := min(union.end, s.shown+MaxSpan)
+			if end > limit {
+				limit = s.shown
+				break
+			}
+			s.out = s.replace(s.out, s.buf, extent{s.shown, end}, targets[:count])
+			s.shown = end
+		}
+		if s.shown < union.end {
+			break
+		}
+		targets = targets[count:]
+	}
+	s.show(limit)
+	s.targets = slices.DeleteFunc(s.targets, func(t target) bool { return t.end <= s.shown })
+	s.forget()
+}
+
+func (s *Stream) show(end int) {
+	if end > s.shown {
+		s.out = append(reserve(s.out, end-s.shown), s.buf[s.shown:end]...)
+		s.shown = end
+	}
+}
+
+// forget drops the input that nothing can need again.
+func (s *Stream) forget() {
+	drop := min(s.shown, s.resume) - max(lookbehind, detect.Lookbehind)
+	if drop < len(s.buf)/2 {
+		return
+	}
+	s.buf = s.buf[:copy(s.buf, s.buf[drop:])]
+	for _, offset := range [...]*int{&s.shown, &s.resume, &s.settled, &s.hold, &s.firm} {
+		*offset -= drop
+	}
+	for i := range s.targets {
+		t := &s.targets[i]
+		t.start, t.end, t.origin = t.start-drop, t.end-drop, t.origin-drop
+	}
+	for i := range s.learned {
+		s.learned[i].from -= drop
+	}
+}

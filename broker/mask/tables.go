@@ -1,0 +1,138 @@
+package mask
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+)
+
+// domain keeps the fingerprints of different questions apart.
+type domain uint8
+
+const (
+	// The kinds of pattern. Each is the root of a trie of prefix fingerprints.
+	kindToken    domain = iota // hidden anywhere, also through a line wrap
+	kindDocument               // a whole URL, JSON document or key file, which has harmless parts
+	kindShort                  // hidden as a whole token
+	kindWord                   // hidden where it stands as a secret
+
+	domainWindow       // 16 bytes in a row of a random value
+	domainHarmless     // a prefix of a document that holds nothing secret
+	domainStart        // the first gram of a pattern or window
+	domainWindowStart  // the first gram of a window
+	domainWindowPrefix // the first four bytes of a window, or fewer
+	domainBase64       // the first gram of a short pattern in base64
+	domainHex          // the same in hex
+	domainName         // the name of a stored word
+	domainLabel        // a label or name in use
+	domainHandle       // a handle in use
+	domains
+)
+
+// hasher computes fingerprints under a random key.
+type hasher struct {
+	seed  maphash.Seed
+	odd   uint64
+	salts [domains]uint64
+}
+
+func newHasher() hasher {
+	var random [8 * (domains + 1)]byte
+	rand.Read(random[:])
+	// Fixed bits keep the multiplier from being small, sparse or even.
+	h := hasher{seed: maphash.MakeSeed(), odd: binary.LittleEndian.Uint64(random[8*domains:]) | 0x8421084210842109}
+	for d := range h.salts {
+		h.salts[d] = binary.LittleEndian.Uint64(random[8*d:])
+	}
+	return h
+}
+
+// extend returns the fingerprint of what sum stands for, followed by v.
+func (h *hasher) extend(sum, v uint64) uint64 {
+	hi, lo := bits.Mul64(sum^v, h.odd)
+	hi, lo = bits.Mul64(hi^lo, 0x9e3779b97f4a7c15)
+	return hi ^ lo
+}
+
+func (h *hasher) of(d domain, v uint64) uint64 { return h.extend(h.salts[d], v) }
+
+func (h *hasher) ofBytes(b []byte) uint64 { return maphash.Bytes(h.seed, b) }
+
+func (h *hasher) ofWindow(w window) uint64 { return h.extend(h.of(domainWindow, w.older), w.newer) }
+
+// window holds the last 16 bytes read, the newest lowest.
+type window struct{ older, newer uint64 }
+
+func (w window) push(c byte) window {
+	return window{w.older<<8 | w.newer>>56, w.newer<<8 | uint64(c)}
+}
+
+// table is an open-addressed set of truncated fingerprints. A fingerprint's top
+// byte picks a shard, and shards grow one at a time, so that growth needs no
+// pause and little spare memory. A slot's lowest dataBits bits are the caller's.
+type table[T uint32 | uint64] struct {
+	dataBits uint8
+	shards   [256]shard[T]
+}
+
+type shard[T uint32 | uint64] struct {
+	slots []T
+	used  int
+}
+
+// find returns the slot that has key, or else the empty one where it belongs.
+func (s *shard[T]) find(key T, dataBits uint8) *T {
+	size := uint64(len(s.slots))
+	for i := uint64(uint32(key>>dataBits)) * size >> 32; ; i++ {
+		if i == size {
+			i = 0
+		}
+		if slot := &s.slots[i]; *slot == 0 || (*slot^key)>>dataBits == 0 {
+			return slot
+		}
+	}
+}
+
+func (t *table[T]) key(sum uint64) T { return T(sum|1) << t.dataBits }
+
+func (t *table[T]) get(sum uint64) (data T, ok bool) {
+	s := &t.shards[sum>>56]
+	if s.used == 0 {
+		return 0, false
+	}
+	key := t.key(sum)
+	slot := *s.find(key, t.dataBits)
+	return slot ^ key, slot != 0
+}
+
+func (t *table[T]) has(sum uint64) bool {
+	_, ok := t.get(sum)
+	return ok
+}
+
+// put adds sum and reports whether it is new. Its data is set if it is new or if replace is set.
+func (t *table[T]) put(sum uint64, data T, replace bool) bool {
+	s := &t.shards[sum>>56]
+	if 4*s.used >= 3*len(s.slots) {
+		old := s.slots
+		s.slots = make([]T, max(16, len(old)+len(old)*3/4))
+		for _, slot := range old {
+			if slot != 0 {
+				*s.find(slot, t.dataBits) = slot
+			}
+		}
+	}
+	key := t.key(sum)
+	slot := s.find(key, t.dataBits)
+	fresh := *slot == 0
+	if fresh {
+		s.used++
+	}
+	if fresh || replace {
+		*slot = key | data
+	}
+	return fresh
+}
+
+func (t *table[T]) add(sum uint64) bool { return t.put(sum, 0, false) }

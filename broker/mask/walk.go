@@ -1,0 +1,376 @@
+package mask
+
+import (
+	"math/bits"
+	"unicode/utf8"
+
+	"pentect/broker/detect"
+)
+
+const (
+	// maxChain is the most bytes that one walk follows windows for. The next walk takes over.
+	maxChain = 4096
+	// A walk is long past longWalk bytes. More than maxRepeats long walks over
+	// the same text mean a value that repeats itself, which would take quadratic time.
+	longWalk   = 64
+	maxRepeats = 8
+	// maxSkips is how many things that are not part of the secret can come between two of its bytes.
+	maxSkips = 12
+)
+
+// walker follows the text from one start through the index, trying every way to read it.
+type walker struct {
+	*scanner
+	kind  domain // of pattern, or domainWindow
+	start int
+
+	stack   []thread
+	pushed  int
+	visited map[uint64]struct{}
+	best    thread // the one that got furthest
+	repeats [domainWindow + 1]repeats
+	context view
+}
+
+// repeats keeps walks of one kind from going over the same text again and again.
+type repeats struct{ skipTo, end, count int }
+
+// thread is one reading of the text from the walk's start.
+type thread struct {
+	at      int // in the text
+	size    int // bytes of the secret read
+	end     int // of the last of them
+	telling int
+	last    window
+	sum     uint64 // the prefix's fingerprint; in a walk of windows, the first gram
+	kept    int    // bytes in that gram
+	entry   entryID
+
+	skips    uint8
+	wrapped  bool // a line break was skipped since the last byte
+	complete bool // a match ends at the last byte
+	escaped  bool // some byte was an escape
+	notHex   bool // some byte was not a hex digit
+}
+
+func (w *walker) walk(kind domain, start int) {
+	w.kind, w.start, w.pushed, w.best = kind, start, 0, thread{}
+	t := thread{at: start, telling: undecided, entry: noEntry}
+	if kind != domainWindow {
+		t.sum = w.index.salts[kind]
+	}
+	for {
+		w.follow(&t)
+		if len(w.stack) == 0 {
+			break
+		}
+		t, w.stack = w.stack[len(w.stack)-1], w.stack[:len(w.stack)-1]
+	}
+	if kind == domainWindow {
+		w.endChain()
+	} else if w.best.size > longWalk {
+		w.countRepeat()
+	}
+}
+
+// follow reads the text as it is written, and leaves the other readings on the stack.
+func (w *walker) follow(t *thread) {
+	for ; t.at < len(w.text); t.at++ {
+		c := w.text[t.at]
+		if !isAlnum(c) {
+			w.fork(t, c)
+		}
+		if !w.take(t, c, t.at+1) {
+			return
+		}
+	}
+	if w.more {
+		w.open(t, false)
+	}
+}
+
+// fork pushes what the text at t can be, other than the byte c.
+func (w *walker) fork(t *thread, c byte) {
+	w.forkSpacing(t, reading{symbol: symbol(c), end: t.at + 1})
+	switch {
+	case c == '+':
+		w.pushSymbol(*t, ' ', t.at+1)
+	case c == '\\' && t.size > 0 && t.at+1 < len(w.text) && isAlnum(w.text[t.at+1]):
+		// bash traces a quoted pattern with a backslash before every character.
+		w.pushSymbol(*t, symbol(w.text[t.at+1]), t.at+2)
+	}
+	if !startsEscape(c) {
+		return
+	}
+	backslashes := uint(1)
+	for r := range w.readings(t.at) {
+		if r.cut {
+			w.open(t, c != esc)
+			return
+		}
+		if r.symbol == '\\' && w.text[r.end-1] == '\\' {
+			// Each layer of quoting doubles a backslash. Any other count would end inside the next escape.
+			if backslashes++; bits.OnesCount(backslashes) != 1 {
+				continue
+			}
+		}
+		w.forkSpacing(t, r)
+		if r.symbol != invisible {
+			escaped := *t
+			escaped.escaped = true
+			w.pushSymbol(escaped, r.symbol, r.end)
+			if r.symbol == '+' {
+				w.pushSymbol(escaped, ' ', r.end)
+			}
+		}
+	}
+}
+
+// forkSpacing pushes the readings in which r, at t, is not part of the secret.
+func (w *walker) forkSpacing(t *thread, r reading) {
+	if t.size == 0 || t.skips == maxSkips {
+		return
+	}
+	skipped := *t
+	skipped.at, skipped.skips = r.end, t.skips+1
+	switch {
+	case r.symbol == invisible, r.symbol == 0, r.symbol == '\r':
+		w.push(skipped)
+	case r.symbol.is(isQuote) && isQuote(byte(t.last.newer)) && t.skips < 4:
+		// A quote is written '' in SQL, "" in CSV, and '\'' or '"'"' in a shell.
+		w.push(skipped)
+	}
+	if !r.symbol.is(isSpace) || t.wrapped {
+		return
+	}
+	g := w.gapAt(t.at, false)
+	if g.breaks > 0 || g.end > r.end || r.symbol != ' ' {
+		w.pushSymbol(*t, ' ', g.end)
+	}
+	if !w.canWrap(t) || r.symbol.is(isBlank) && t.size < longGram {
+		return
+	}
+	skipped.wrapped = true
+	for _, g := range [...]gap{g, w.gapAt(t.at, true)} {
+		if g.breaks == 1 || g.breaks == 0 && g.open {
+			skipped.at = g.end
+			w.push(skipped)
+		}
+	}
+}
+
+func (w *walker) canWrap(t *thread) bool {
+	return w.kind == kindToken || w.kind == domainWindow || w.kind == kindDocument && !w.harmless(t)
+}
+
+func (w *walker) harmless(t *thread) bool {
+	return w.index.nodes.has(w.index.of(domainHarmless, t.sum))
+}
+
+func (w *walker) pushSymbol(t thread, s symbol, end int) {
+	var buf [utf8.UTFMax]byte
+	for _, c := range s.appendTo(buf[:0]) {
+		if !w.take(&t, c, end) {
+			return
+		}
+	}
+	t.at = end
+	w.push(t)
+}
+
+// push drops a thread that another reading has led to already. Most walks are too short to need that.
+func (w *walker) push(t thread) {
+	const unchecked = 4
+	if w.pushed++; w.pushed > unchecked {
+		if w.visited == nil || w.pushed == unchecked+1 && len(w.visited) > 8 {
+			w.visited = map[uint64]struct{}{}
+		} else if w.pushed == unchecked+1 {
+			clear(w.visited)
+		}
+		key := w.index.extend(w.index.ofWindow(t.last)^t.sum, uint64(t.at)<<32|uint64(t.size)<<1)
+		if t.wrapped {
+			key = ^key
+		}
+		if _, ok := w.visited[key]; ok {
+			return
+		}
+		w.visited[key] = struct{}{}
+	}
+	w.stack = append(reserve(w.stack, 1), t)
+}
+
+// take adds c, which ends at end, to t and reports whether a secret can go on that way.
+func (w *walker) take(t *thread, c byte, end int) bool {
+	if !w.advance(t, c) {
+		return false
+	}
+	t.end, t.skips, t.wrapped = end, 0, false
+	if t.telling == undecided {
+		t.notHex = t.notHex || !isHex(c)
+		if c == '\n' && w.depth == 0 && w.kind != domainWindow {
+			t.telling = w.start // the line break is the value's own
+		} else if t.size >= minTelling-1 && w.isTelling(t) {
+			t.telling = end
+		}
+	}
+	if t.size > w.best.size && (t.complete || t.size > longWalk) || t.size == w.best.size && t.complete && end > w.best.end {
+		w.best = *t
+	}
+	if t.complete && w.kind != domainWindow {
+		w.finish(t)
+	}
+	return true
+}
+
+// advance is the part of take that asks the index.
+func (w *walker) advance(t *thread, c byte) bool {
+	x := w.index
+	t.size, t.last, t.complete = t.size+1, t.last.push(c), false
+	if w.kind == domainWindow {
+		return w.advanceWindow(t, c)
+	}
+	t.sum = x.extend(t.sum, uint64(c))
+	if !x.windowVouches(t.size, t.last) && !x.nodes.has(t.sum) {
+		return false
+	}
+	if x.lengths[t.size/64%64]>>(t.size%64)&1 != 0 {
+		_, t.complete = x.patterns[t.sum]
+	}
+	return true
+}
+
+func (w *walker) advanceWindow(t *thread, c byte) bool {
+	x := w.index
+	if t.size >= windowSize {
+		id, ok := x.windows.get(x.ofWindow(t.last))
+		if !ok || t.size > maxChain || t.size > windowSize && entryID(id) != t.entry {
+			return false
+		}
+		t.entry, t.complete = entryID(id), true
+		return true
+	}
+	switch {
+	case t.size == 1 && x.firsts[c]>>domainWindow&1 == 0,
+		t.size >= shortGram && !x.sieve.has(t.last.newer),
+		t.size > 1 && t.size <= minTelling && !x.crowded() && !x.nodes.has(x.ofWindowPrefix(t.last.newer, t.size)):
+		return false
+	case t.kept == longGram || isFiller(c):
+		return true
+	}
+	t.sum, t.kept = t.sum<<8|uint64(c), t.kept+1
+	return t.kept < longGram || x.nodes.has(x.of(domainWindowStart, t.sum))
+}
+
+// isTelling reports whether ordinary text is unlikely to have got as far as t.
+func (w *walker) isTelling(t *thread) bool {
+	x := w.index
+	if w.kind == domainWindow {
+		if x.crowded() || w.depth == 0 && !t.notHex {
+			return t.kept == longGram
+		}
+		return t.size >= minTelling || w.depth > 0
+	}
+	switch {
+	case w.depth > 0:
+		return t.size >= minTelling || bits.Len(uint(x.starts))+chanceBits <= 8*t.size
+	case t.notHex:
+		return t.size >= tellingStart(x.starts, 6)
+	}
+	return t.size >= tellingStart(x.hexStarts, 4)
+}
+
+// finish records the pattern that t has read, if what is around it allows.
+func (w *walker) finish(t *thread) {
+	pattern := w.index.patterns[t.sum]
+	if pattern.verbatim && t.end-w.start != t.size || w.depth > 0 && t.size < minTelling {
+		return
+	}
+	verdict := yes
+	switch w.kind {
+	case kindShort:
+		verdict = w.isWholeToken(w.start, t.end)
+	case kindWord:
+		verdict = w.standsAsSecret(w.start, t.end)
+	}
+	m := match{start: w.start, end: t.end, telling: t.telling, entry: pattern.entry}
+	if m.telling == undecided {
+		m.telling = m.start
+	}
+	switch verdict {
+	case yes:
+		w.matches = append(w.matches, m)
+	case notYet:
+		w.openings = append(w.openings, opening{m.start, m.start, t.size >= minTelling})
+	}
+}
+
+// endChain records the windows that a walk went through, as one match.
+func (w *walker) endChain() {
+	t := &w.best
+	if t.size < windowSize {
+		return
+	}
+	start := w.start
+	if escape, ok := w.escapeOver(start); ok && escape.end > start && w.text[start] != '\\' {
+		// The n of \n matched by chance. Hiding it would leave half an escape.
+		start = escape.end
+	}
+	w.matches = append(w.matches, match{start, t.end, max(start, t.telling), t.entry, true})
+	bytesEach := (t.end - w.start + t.size - 1) / t.size
+	w.repeats[domainWindow].skipTo = t.end - (windowSize-1)*bytesEach
+}
+
+// countRepeat hides text that keeps matching the start of a value, and moves past it.
+func (w *walker) countRepeat() {
+	r := &w.repeats[w.kind]
+	if r.count++; w.start >= r.end {
+		r.count = 0
+	}
+	if r.end = max(r.end, w.best.end); r.count > maxRepeats {
+		w.matches = append(w.matches, match{w.start, w.best.end, w.start, noEntry, true})
+		r.skipTo = w.best.end - 1
+	}
+}
+
+// open records that the text ends before t is decided. inEscape says that it ends inside one.
+func (w *walker) open(t *thread, inEscape bool) {
+	if t.complete && !w.canGoOn(t) {
+		return
+	}
+	if w.kind == kindShort && t.size > 0 && w.followsToken(w.start) || w.kind == kindWord && w.siteOf(w.start) == 0 {
+		return
+	}
+	w.openings = append(w.openings, opening{w.start, t.telling, w.isFirm(t, inEscape)})
+}
+
+func (w *walker) canGoOn(t *thread) bool {
+	if w.kind == domainWindow && t.size == maxChain {
+		return false
+	}
+	for c := range 256 {
+		if next := *t; w.advance(&next, byte(c)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isFirm reports whether what t has read must stay back however long the writer pauses.
+func (w *walker) isFirm(t *thread, inEscape bool) bool {
+	if w.kind == kindDocument && w.harmless(t) || t.size == 0 {
+		return false
+	}
+	telling := t.size >= minTelling-1 && w.isTelling(t)
+	if w.kind == domainWindow || w.depth > 0 {
+		return telling
+	}
+	if t.size < minTelling {
+		encoded := t.escaped && t.size > 1 || inEscape
+		return encoded && len(w.text)-w.start >= minTelling && tellingStart(w.index.starts, 4) < longGram-1
+	}
+	if head := w.text[w.start:t.end]; t.wrapped && len(head) <= maxWordLen && all(head, isLetter) && detect.IsWord(head) {
+		// A line that ends in "password" is complete, though password123 is stored.
+		return false
+	}
+	return telling || !w.followsToken(w.start)
+}
