@@ -32,7 +32,7 @@ type Client struct {
 	instance string
 
 	mu   sync.Mutex
-	conn net.Conn
+	conn transport
 }
 
 // Connect connects to the session's broker, and starts one if there is none.
@@ -50,7 +50,7 @@ func (s *Session) Connect() (*Client, error) {
 // ConnectRunning is like Connect, but returns ErrNotRunning instead of starting a broker.
 func (s *Session) ConnectRunning() (*Client, error) {
 	s.WarnOfConfig()
-	conn, err := socketAddress(s.Dirs, s.Name).Dial()
+	conn, err := s.dial()
 	if errors.Is(err, localsocket.ErrNoListener) {
 		return nil, ErrNotRunning
 	}
@@ -124,6 +124,8 @@ type hello struct {
 }
 
 var opHello = newOp("hello", func(c *call, request hello) (instance string, err error) {
-	c.greet(request)
+	if c.confinement == nil { // a sandbox has no say in the settings
+		c.greet(request)
+	}
 	return c.instance, nil
 })

@@ -18,6 +18,8 @@ type connection struct {
 	// config and idKey are set by hello.
 	config config.Config
 	idKey  identity.Key
+	// confinement is nil unless the connection comes from a sandbox.
+	confinement *confinement
 }
 
 func (s *server) serve(conn net.Conn) {
@@ -41,6 +43,9 @@ func (c *connection) serveRequest() error {
 	}
 	if err != nil {
 		return err
+	}
+	if err := c.confinement.admit(request); err != nil {
+		return wire.Write(c.conn, errorFrame(err))
 	}
 	if request.Kind == kindStop {
 		c.stop()

@@ -3,7 +3,6 @@ package broker
 import (
 	"errors"
 	"io"
-	"net"
 	"os"
 	"sync"
 	"time"
@@ -25,7 +24,7 @@ var ErrUnfinished = errors.New("the stream goes on")
 
 // Stream is a connection that masks one stream.
 type Stream struct {
-	conn    net.Conn
+	conn    transport
 	writeMu sync.Mutex
 }
 

@@ -7,6 +7,7 @@ package fifo
 import (
 	"errors"
 	"os"
+	"time"
 )
 
 // Conn is one end of a connection.
@@ -14,6 +15,11 @@ type Conn struct{ in, out *os.File }
 
 func (c *Conn) Read(p []byte) (int, error)  { return c.in.Read(p) }
 func (c *Conn) Write(p []byte) (int, error) { return c.out.Write(p) }
+
+// SetDeadline limits reads and writes, where the system can poll a named pipe.
+func (c *Conn) SetDeadline(t time.Time) error {
+	return errors.Join(c.in.SetDeadline(t), c.out.SetDeadline(t))
+}
 
 // Close ends both directions.
 func (c *Conn) Close() error { return errors.Join(c.out.Close(), c.in.Close()) }

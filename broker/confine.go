@@ -1,0 +1,76 @@
+package broker
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"pentect/bindings"
+	"pentect/broker/wire"
+	"pentect/internal/fault"
+	"pentect/internal/fifo"
+)
+
+// EnvRelay names a launcher's pipes, through which a command in a sandbox that refuses sockets reaches the broker.
+const EnvRelay = bindings.InternalPrefix + "RELAY"
+
+type transport interface {
+	io.ReadWriteCloser
+	SetDeadline(time.Time) error
+}
+
+func (s *Session) dial() (transport, error) {
+	dir := os.Getenv(EnvRelay)
+	if dir == "" {
+		return socketAddress(s.Dirs, s.Name).Dial()
+	}
+	conn, err := fifo.Dial(dir)
+	if err != nil {
+		return nil, fault.WithHint(err, "in a sandbox, Pentect serves only a command that is still running under its launcher")
+	}
+	return conn, nil
+}
+
+// confinement limits a connection to masking, and to fetching the values of refs.
+type confinement struct{ refs []bindings.Ref }
+
+// ConnectConfined returns a connection to hand to a Client in a sandbox. Nothing sent over it can lift its limits.
+func (s *Session) ConnectConfined(refs []bindings.Ref) (io.ReadWriteCloser, error) {
+	client, err := s.Connect()
+	if err != nil {
+		return nil, err
+	}
+	if _, _, err := opConfine.do(client, refs); err != nil {
+		client.Close()
+		return nil, err
+	}
+	return client.conn, nil
+}
+
+var opConfine = newOp("confine", func(c *call, refs []bindings.Ref) (none, error) {
+	c.confinement = &confinement{refs}
+	return none{}, nil
+})
+
+// admit returns why a request is refused, or nil. What is not listed here is refused.
+func (c *confinement) admit(request wire.Frame) error {
+	if c == nil {
+		return nil
+	}
+	switch request.Kind {
+	case "hello", "stream", "lookup", "list":
+		return nil
+	case "fetch":
+		var fetch fetchRequest
+		if json.Unmarshal(request.Meta, &fetch) == nil && !slices.ContainsFunc(fetch.Refs, c.lacks) {
+			return nil
+		}
+		return fault.New("in the client's sandbox a command gets only the values that its own text names",
+			"put the handle or binding in the command itself, or give it to a script with `pentect exec --env NAME`")
+	}
+	return fault.New("this is not available in the client's sandbox", "run it in your own shell")
+}
+
+func (c *confinement) lacks(ref bindings.Ref) bool { return !slices.Contains(c.refs, ref) }
