@@ -5,9 +5,11 @@
 // of the text that it is shown.
 package detect
 
+import "regexp"
+
 const (
 	// Lookbehind is how much settled text a caller of Scan keeps as context.
-	Lookbehind = 1024
+	Lookbehind = maxContext + maxLag
 	// MaxFinding is the length of the longest finding.
 	MaxFinding = 256 << 10
 	// Marker replaces a secret that could not be stored. Like a handle, it is never a finding.
@@ -54,38 +56,39 @@ type Hint struct {
 }
 
 // Detector is a set of rules. It is safe for concurrent use.
-type Detector struct{}
+type Detector struct {
+	anchors *anchors
+	pii     bool
+	user    []*userRule
+	allow   []*regexp.Regexp
+}
 
 // New returns a detector, and a warning for each rule that it had to drop.
-func New(Options) (d *Detector, warnings []string) { return &Detector{}, nil }
-
-// Scanner finds the secrets of one stream.
-type Scanner struct{}
+func New(o Options) (d *Detector, warnings []string) {
+	d = &Detector{pii: o.PII}
+	warnings = d.addUserRules(o)
+	if !o.PII && len(d.user) == 0 {
+		d.anchors = defaultAnchors()
+		return d, warnings
+	}
+	d.anchors = newAnchors()
+	if o.PII {
+		d.anchors.addPII()
+	}
+	for _, rule := range d.user {
+		rule.register(d.anchors)
+	}
+	return d, warnings
+}
 
 // NewScanner returns a scanner at the start of a stream.
-func (d *Detector) NewScanner(Hint) *Scanner { return &Scanner{} }
-
-// Scan looks at window[from:]. window[:from] is context that earlier calls
-// settled: the caller keeps at least Lookbehind bytes of it, or all there is.
-//
-// It returns the findings inside [from, settled), in order and not
-// overlapping. Whatever bytes follow, no other finding starts before settled.
-// The caller calls again with more bytes appended, and with from at the stream
-// position of settled. With final, settled is len(window). The findings of a
-// stream do not depend on how it is cut.
-func (s *Scanner) Scan(window []byte, from int, final bool) (found []Finding, settled int) {
-	for at := from; at < len(window); at++ {
-		end := at
-		for end < len(window) && isTokenByte(window[end]) {
-			end++
-		}
-		if end == len(window) && !final {
-			return found, at
-		}
-		if format, ok := Identify(window[at:end]); ok {
-			found = append(found, Finding{at, end, format.Label, Secret})
-		}
-		at = end
+func (d *Detector) NewScanner(h Hint) *Scanner {
+	s := &Scanner{Detector: d, credit: maxCredit, tried: make([]int, len(d.user))}
+	s.file, s.fileName = kindOfFile(h.FileName), h.FileName
+	if h.Field != "" {
+		s.whole = field{strength: strengthOf([]byte(h.Field))}
+		s.wholeLabel = labelOf([]byte(h.Field))
 	}
-	return found, len(window)
+	s.patient = h != Hint{}
+	return s
 }

@@ -1,0 +1,100 @@
+package detect
+
+import "bytes"
+
+// Classify judges an imported dotenv or environment value. Anything doubtful is Secret.
+func Classify(name string, value []byte) Secrecy {
+	st := strengthOf([]byte(name))
+	if name == "PWD" || name == "OLDPWD" {
+		st = harmless
+	}
+	switch {
+	case len(bytes.TrimSpace(value)) == 0, isSwitch(value) && st < password:
+		return Plain
+	case st >= token || st == likely && !all(value, isDigit):
+		if IsWord(value) {
+			return Word
+		}
+		return Secret
+	case st > harmless && all(value, isDigit) && len(value) >= 4:
+		return Secret
+	case isSetting(value):
+		return Plain
+	}
+	return Secret
+}
+
+func isSwitch(value []byte) bool {
+	return wordList(" true false yes no on off 0 1 null none enabled disabled ").has(value)
+}
+
+// isSetting reports whether every part of value is a word, a small number or an abbreviation,
+// joined as in a host name, a path, a URL without credentials or a list.
+func isSetting(value []byte) bool {
+	if len(value) > maxValue || hasFinding(value) {
+		return false
+	}
+	if isTimestamp(value) || isEmail(value) && !LooksRandom(value) {
+		return true
+	}
+	_, rest, isURL := bytes.Cut(value, []byte("://"))
+	joiners := "-_./:, *\\~"
+	if isURL {
+		if authority, _, _ := bytes.Cut(rest, []byte("/")); some(authority, is('@')) {
+			return false
+		}
+		joiners += "?=&+#"
+	}
+	if !all(value, func(c byte) bool { return isAlnum(c) || among(c, joiners) }) {
+		return false
+	}
+	located := isURL || some(value, oneOf("./"))
+	segments, numbers, unknown := 0, 0, 0
+	for segment := range bytes.FieldsFuncSeq(value, func(r rune) bool { return !isAlnum(byte(r)) }) {
+		if segments++; all(segment, isDigit) {
+			numbers += len(segment)
+		}
+		if !isSettingPart(segment, located) {
+			return false
+		}
+		if len(segment) > 2 && !all(segment, isDigit) && textureOf(segment).wordy == 0 {
+			unknown++
+		}
+	}
+	return located && !(LooksRandom(value) && unknown > 2) || numbers <= 10 && unknown <= 1 && (segments <= 3 || some(value, oneOf(",:")))
+}
+
+// isSettingPart judges one run of letters and digits. In a host name or a path, a name need not be in the dictionary.
+func isSettingPart(segment []byte, located bool) bool {
+	if all(segment, isDigit) {
+		return len(segment) <= 5 || len(segment) <= 10 && bytes.HasSuffix(segment, []byte("000")) || len(segment) == 8 && starts(segment, "20")
+	}
+	if len(segment) <= 3 || len(segment) <= 5 && (pieceLen(segment) == len(segment) || isQuantity(segment)) {
+		return true
+	}
+	count := 0
+	for piece := range pieces(segment) {
+		switch count++; {
+		case isDigit(piece[0]):
+			if len(piece) > 2 || !located && len(segment) > 6 {
+				return false
+			}
+		case len(piece) > 2 && !inDictionary(piece) && !(located && pronounceable(piece)):
+			return false
+		}
+	}
+	return count <= 2 || textureOf(segment).odd <= 2 && count == 3
+}
+
+// isQuantity reports whether text is a number and a unit, or the like: 512Mi, 30s, utf8.
+func isQuantity(text []byte) bool {
+	digits := span(text, isDigit)
+	return digits > 0 && all(text[digits:], isLetter) || all(text[span(text, isLetter):], isDigit)
+}
+
+// hasFinding reports whether the built-in rules find a secret in value.
+func hasFinding(value []byte) bool {
+	d := Detector{anchors: defaultAnchors()}
+	found, _ := d.NewScanner(Hint{}).Scan(value, 0, true)
+	return len(found) > 0
+}

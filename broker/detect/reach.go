@@ -1,0 +1,107 @@
+package detect
+
+import "bytes"
+
+// A few secrets show what they are only some way in: acme_ is just a word until
+// a random body follows. Their start has to be held back on suspicion, and the
+// functions here decide how much. Each depends only on the text before its
+// argument, and never falls as that grows, so a rule that starts its finding no
+// earlier than they say finds the same however the stream is cut.
+
+const (
+	// maxReach is the length of the longest word that is held on suspicion.
+	maxReach = 128
+	// wordEvidence is how many letters show that a token is an ordinary word.
+	wordEvidence = 4
+)
+
+// holdFrom returns the first position at which a finding anchored at i or later may start.
+func (s *Scanner) holdFrom(i int) int {
+	s.floor = max(i-maxContext, 0)
+	hold := min(s.reach(i), s.loginReach(i))
+	if s.pii {
+		hold = min(hold, s.mailboxReach(i))
+	}
+	for _, rule := range s.user {
+		if rule.leadsSecret {
+			hold = min(hold, rule.reach(&s.text, i))
+		}
+	}
+	return hold
+}
+
+// reach returns the start of the part of the word before i that may begin a token.
+// That leaves out ordinary words, and whatever is typed at a prompt or redrawn in place.
+func (s *Scanner) reach(i int) int {
+	run := s.runBack(i, isWordByte, maxReach)
+	if run == i || i-run == maxReach {
+		return i
+	}
+	start := s.wordStart(run, i)
+	if s.patient {
+		return start
+	}
+	if start == i || s.interactive(run, isDigit(s.b[start])) {
+		return i
+	}
+	for start < i {
+		segment := s.b[start : start+span(s.b[start:i], isAlnum)]
+		if len(segment) > 0 && !(startsLikeWord(segment) && !startsMarker(segment)) {
+			return start
+		}
+		start += len(segment) + 1
+	}
+	return i
+}
+
+// interactive reports whether i is on a line that someone types on, or that is being redrawn.
+func (s *Scanner) interactive(i int, number bool) bool {
+	line := s.lineBefore(i, 256)
+	if bytes.IndexByte(line, '\r') >= 0 || starts(line, "> ") || starts(line, "... ") {
+		return true
+	}
+	for k := 0; k+1 < len(line); k++ {
+		if line[k+1] != ' ' && line[k+1] != esc {
+			continue
+		}
+		joined := k > 0 && isGraphic(line[k-1])
+		switch line[k] {
+		case '$', '?':
+			return true
+		case '#', '%':
+			if joined {
+				return true
+			}
+		case '>':
+			if joined && line[k-1] != '-' && line[k-1] != '=' || k > 1 && line[k-1] == '=' && isAlnum(line[k-2]) {
+				return true
+			}
+		case ':':
+			if number || joined && line[k-1] == ']' && contains(line[:k], "In [") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// loginReach returns the start of the password, if the text before i is the user:password of a data source name.
+func (s *Scanner) loginReach(i int) int {
+	start := s.runBack(i, isLoginByte, maxReach)
+	if start == i || i-start == maxReach {
+		return i
+	}
+	user := s.run(start, isDotted, i-start)
+	if user < i && s.b[user] == '=' {
+		start = user + 1
+		user = s.run(start, isDotted, i-start)
+	} else if opener := s.at(start - 1); !isQuote(opener) && !(opener == ' ' && among(s.at(start-2), ":=")) {
+		return i
+	}
+	if user == i || s.b[user] != ':' || !isLower(s.b[start]) {
+		return i
+	}
+	return user + 1
+}
+
+func isLoginByte(c byte) bool { return isGraphic(c) && !isQuote(c) }

@@ -1,0 +1,115 @@
+package detect
+
+import "bytes"
+
+// minPart is the length from which a part of a secret is worth hiding everywhere.
+const minPart = 8
+
+// report records the secret at [start, end), unless it is masked already or the user allows it.
+// Colour codes inside it stay out of the findings.
+func (s *Scanner) report(start, end int, label string) {
+	s.consider(start)
+	if start, end = s.wholeEscapes(start, end); start >= end || s.maskEndsAt(start) || s.maskAt(end) > 0 || s.maskAt(end-1) > 0 || s.maskAt(end-2) > 0 {
+		return
+	}
+	value := s.plain(start, end)
+	if hasMask(value) || s.allowed(value) {
+		return
+	}
+	if len(value) == end-start {
+		s.add(start, end, label, secrecyOf(value))
+		return
+	}
+	for start < end {
+		stop := s.nextColour(start, end)
+		secrecy := Word
+		if stop-start >= minPart {
+			secrecy = secrecyOf(s.b[start:stop])
+		}
+		s.add(start, stop, label, secrecy)
+		start = s.uncoloured(stop)
+	}
+}
+
+// wholeEscapes narrows [start, end) so that it cuts none of JSON's escapes in two.
+func (s *Scanner) wholeEscapes(start, end int) (int, int) {
+	_, start = s.escapeAround(start)
+	end, _ = s.escapeAround(end)
+	return start, end
+}
+
+// escapeAround returns the ends of the escape that i is inside of, or else i twice.
+func (s *Scanner) escapeAround(i int) (start, end int) {
+	start = s.runBack(i, func(c byte) bool { return isHex(c) || c == 'u' }, len("u00f")) - 1
+	if s.at(start) != '\\' || (start-s.runBack(start, is('\\'), 64))%2 == 1 {
+		return i, i
+	}
+	if end = start + len(`\u00ff`); s.at(start+1) == 'u' && s.run(start+2, isHex, 4) == end {
+		return start, end
+	}
+	if start+1 == i && among(s.at(i), `"\/bfnrt`) {
+		return start, i + 1
+	}
+	return i, i
+}
+
+func (s *Scanner) add(start, end int, label string, secrecy Secrecy) {
+	for ; start < end; start += MaxFinding {
+		s.outcome.found = append(s.outcome.found, Finding{start, min(end, start+MaxFinding), label, secrecy})
+	}
+}
+
+func (s *Scanner) allowed(value []byte) bool {
+	for _, pattern := range s.allow {
+		if pattern.Match(value) {
+			return true
+		}
+	}
+	return false
+}
+
+// secrecyOf grades a detected value. One that ordinary output is full of must not be hidden everywhere.
+func secrecyOf(value []byte) Secrecy {
+	if len(value) < 4 || IsWord(value) || len(value) <= 5 && all(value, isDigit) {
+		return Word
+	}
+	return Secret
+}
+
+// plain returns the bytes at [start, end) without colour codes. They are valid until the next call.
+func (s *Scanner) plain(start, end int) []byte {
+	if s.nextColour(start, end) == end {
+		return s.b[start:end]
+	}
+	clear(s.scratch)
+	if s.scratch = s.scratch[:0]; cap(s.scratch) < end-start {
+		s.scratch = make([]byte, 0, end-start)
+	}
+	for start < end {
+		stop := s.nextColour(start, end)
+		s.scratch = append(s.scratch, s.b[start:stop]...)
+		if stop == end {
+			break
+		}
+		start = s.uncoloured(stop)
+	}
+	return s.scratch
+}
+
+// nextColour returns the start of the first colour code in [start, end), or else end.
+func (s *Scanner) nextColour(start, end int) int {
+	if bytes.IndexByte(s.b[start:end], '[') < 0 {
+		return end
+	}
+	for start < end && s.colour(start) == start {
+		start++
+	}
+	return start
+}
+
+// skipMask passes over a handle, whose label would otherwise read as a field name.
+func (s *Scanner) skipMask(i int) {
+	if size := s.maskAt(i); size > 0 {
+		s.outcome.skipTo = i + size
+	}
+}

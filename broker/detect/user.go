@@ -1,0 +1,127 @@
+package detect
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+
+	"pentect/bindings"
+)
+
+// maxLead is how much of a user's match can come before the literal that it is found by.
+const maxLead = 512
+
+// userRule is a user's regular expression. It is split into a lead and the
+// rest, which starts with something that the filter can look for.
+type userRule struct {
+	index   int
+	label   string
+	program *syntax.Prog
+	group   int // the secret; negative for the first group that matches
+
+	outermost  map[int]bool // the groups that are in no other
+	wholeMatch bool         // a match need not have the secret's group, and then is the secret itself
+
+	shapes      []shape
+	lead        [256]bool // the bytes of the lead
+	leadLen     int
+	leadsSecret bool // the secret may start in the lead
+
+	conditions *gitleaksConditions
+}
+
+func (d *Detector) addUserRules(o Options) (warnings []string) {
+	for i, p := range o.Extra {
+		if err := d.addUserRule(p.Label, p.Regex, -1, nil); err != nil {
+			warnings = append(warnings, fmt.Sprintf("extra pattern %d (%s) is dropped: %v", i+1, p.Label, err))
+		}
+	}
+	for _, path := range o.RuleFiles {
+		warnings = append(warnings, d.addRuleFile(path)...)
+	}
+	for i, pattern := range o.Allow {
+		if allow, err := regexp.Compile(pattern); err != nil {
+			warnings = append(warnings, fmt.Sprintf("allow pattern %d is dropped: %v", i+1, withoutPattern(err)))
+		} else {
+			d.allow = append(d.allow, allow)
+		}
+	}
+	return warnings
+}
+
+// withoutPattern keeps a pattern, which may spell out a value, out of its error.
+func withoutPattern(err error) error {
+	if problem, ok := errors.AsType[*syntax.Error](err); ok {
+		return errors.New(string(problem.Code))
+	}
+	return err
+}
+
+func (d *Detector) addUserRule(label, pattern string, group int, conditions *gitleaksConditions) error {
+	// In a stream, ^ and $ can only mean a line's ends.
+	tree, err := syntax.Parse(pattern, syntax.Perl&^syntax.OneLine)
+	if err != nil {
+		return withoutPattern(err)
+	}
+	if group > tree.MaxCap() {
+		return fmt.Errorf("it has no group %d", group)
+	}
+	r := &userRule{index: len(d.user), label: bindings.Label(label), group: group, conditions: conditions}
+	r.outermost = map[int]bool{}
+	r.wholeMatch = !r.noteGroups(tree)
+	if r.program, err = syntax.Compile(tree.Simplify()); err != nil {
+		return withoutPattern(err)
+	}
+	if !r.split(tree) {
+		return errors.New("it matches the empty text")
+	}
+	d.user = append(d.user, r)
+	return nil
+}
+
+// noteGroups fills in outermost, and reports whether every match of re has the secret's group.
+func (r *userRule) noteGroups(re *syntax.Regexp) bool {
+	if re.Op == syntax.OpCapture && (r.group < 0 || r.group == re.Cap) {
+		r.outermost[re.Cap] = true
+		return true
+	}
+	have := 0
+	for _, sub := range re.Sub {
+		if r.noteGroups(sub) {
+			have++
+		}
+	}
+	switch re.Op {
+	case syntax.OpAlternate:
+		return have == len(re.Sub)
+	case syntax.OpStar, syntax.OpQuest, syntax.OpRepeat:
+		return have > 0 && re.Min > 0
+	default:
+		return have > 0
+	}
+}
+
+func (r *userRule) register(a *anchors) {
+	for _, sh := range r.shapes {
+		a.addShape(sh, r.run)
+	}
+}
+
+// reach returns the start of what could be the rule's lead before i.
+func (r *userRule) reach(t *text, i int) int {
+	return t.runBack(i, func(c byte) bool { return r.lead[c] }, r.leadLen)
+}
+
+// run looks for a match that starts at the anchor i or in the lead before it.
+func (r *userRule) run(s *Scanner, i int) {
+	tried := s.tried[r.index] - s.origin
+	if i < tried {
+		return
+	}
+	m, next := s.machine.search(&s.text, r, max(r.reach(&s.text, i), tried), i)
+	s.outcome.tried = append(s.outcome.tried, progress{r.index, s.origin + next})
+	if m.secretStart < m.secretEnd && (r.conditions == nil || r.conditions.met(s, m)) {
+		s.report(m.secretStart, m.secretEnd, r.label)
+	}
+}

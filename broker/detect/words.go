@@ -1,0 +1,190 @@
+package detect
+
+import (
+	"bytes"
+	_ "embed"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:generate go run ./internal/wordlist
+
+//go:embed words.txt
+var sortedWords string
+
+// maxWord is the length of the longest word in the dictionary.
+const maxWord = 16
+
+// lexicon is the dictionary, and the runs of three letters that its words have.
+type lexicon struct {
+	words    []string
+	set      map[string]bool
+	trigrams [26][26]uint32
+}
+
+var dictionary = sync.OnceValue(func() *lexicon {
+	l := &lexicon{words: strings.Fields(sortedWords)}
+	l.set = make(map[string]bool, len(l.words))
+	for _, word := range l.words {
+		l.set[word] = true
+		for i := 2; i < len(word); i++ {
+			l.trigrams[word[i-2]-'a'][word[i-1]-'a'] |= 1 << (word[i] - 'a')
+		}
+	}
+	return l
+})
+
+func inDictionary(word []byte) bool {
+	if len(word) > maxWord {
+		return false
+	}
+	var lower [maxWord]byte
+	for i, c := range word {
+		lower[i] = toLower(c)
+	}
+	return dictionary().set[string(lower[:len(word)])]
+}
+
+// pronounceable reports whether letters follow each other as they do in words.
+// A long run may have a few odd places, where two words meet.
+func pronounceable(letters []byte) bool {
+	odd, l := 0, dictionary()
+	for i := 2; i < len(letters); i++ {
+		if l.trigrams[toLower(letters[i-2])-'a'][toLower(letters[i-1])-'a']>>(toLower(letters[i])-'a')&1 == 0 {
+			odd++
+		}
+	}
+	return odd <= (len(letters)-1)/5
+}
+
+// firstLetters returns the first letters of text, if there are enough to judge and they are cased like a word's.
+func firstLetters(text []byte) []byte {
+	if len(text) < wordEvidence {
+		return nil
+	}
+	if first := text[:wordEvidence]; isLetter(first[0]) && all(first[1:], isLower) || all(first, isUpper) {
+		return first
+	}
+	return nil
+}
+
+// startsLikeWord reports whether text starts as a word or a name could.
+func startsLikeWord(text []byte) bool {
+	first := firstLetters(text)
+	return first != nil && pronounceable(first)
+}
+
+// startsKnownWord is a stricter startsLikeWord, which about one random token in 3,000 passes.
+func startsKnownWord(text []byte) bool {
+	first := firstLetters(text)
+	if first == nil || all(first, isHex) {
+		return false
+	}
+	_, found := slices.BinarySearchFunc(dictionary().words, first, func(word string, first []byte) int {
+		for i, c := range first {
+			if i == len(word) {
+				return -1
+			}
+			if d := int(word[i]) - int(toLower(c)); d != 0 {
+				return d
+			}
+		}
+		return 0
+	})
+	return found
+}
+
+// pieces yields the words and numbers of text: parseHTTPHeader_v2 gives parse, HTTP, Header, v and 2.
+func pieces(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for len(text) > 0 {
+			n := pieceLen(text)
+			if n > 0 && !yield(text[:n]) {
+				return
+			}
+			text = text[max(n, 1):]
+		}
+	}
+}
+
+func pieceLen(text []byte) int {
+	upper := span(text, isUpper)
+	switch lower := span(text[upper:], isLower); {
+	case upper > 1 && lower > 0:
+		return upper - 1
+	case upper+lower > 0:
+		return upper + lower
+	}
+	return span(text, isDigit)
+}
+
+// texture counts how much of a text reads as words and how much does not.
+type texture struct{ wordy, odd int }
+
+// maxSample is how much of a long text is enough to judge it by.
+const maxSample = 256
+
+func textureOf(text []byte) (t texture) {
+	text = text[:min(len(text), maxSample)]
+	for len(text) > 0 {
+		segment := text[:span(text, isAlnum)]
+		text = text[min(len(segment)+1, len(text)):]
+		for piece := range pieces(segment) {
+			switch alone := len(piece) == len(segment); {
+			case isDigit(piece[0]):
+				if !alone || len(piece) > 5 {
+					t.odd += len(piece)
+				}
+			case len(piece) <= 2:
+				if !alone {
+					t.odd += len(piece)
+				}
+			case inDictionary(piece), len(piece) > 4 && pronounceable(piece):
+				t.wordy += len(piece)
+			default:
+				t.odd += len(piece)
+			}
+		}
+	}
+	return t
+}
+
+// LooksRandom reports whether text reads as generated rather than as words, a
+// host name or a path. It is meant for a token or a slice of one, of 8 bytes or more.
+func LooksRandom(text []byte) bool {
+	t := textureOf(text)
+	return len(text) >= 8 && t.odd >= 5 && t.odd > t.wordy
+}
+
+// isWordy reports whether text is only words, as an identifier or a phrase is.
+func isWordy(text []byte) bool {
+	for _, c := range text {
+		if !isLetter(c) && !among(c, "_-. /:") {
+			return false
+		}
+	}
+	t := textureOf(text)
+	return t.odd <= t.wordy || len(text) <= 4
+}
+
+// commonPasswords are the defaults that products ship with and people choose.
+const commonPasswords wordList = ` admin administrator root toor guest postgres postgresql mysql mariadb mongo mongodb redis
+ oracle elastic rabbitmq minioadmin grafana jenkins docker vagrant ubuntu raspberry wordpress keycloak tomcat manager
+ changeit letmein qwerty welcome sunshine dragon monkey secret `
+
+// IsWord reports whether value reads as ordinary text (postgres, changeme, my-app),
+// so that hiding it everywhere would wreck a log. A phrase of three words or more does not.
+func IsWord(value []byte) bool {
+	if len(value) == 0 || len(value) > 2*maxWord {
+		return false
+	}
+	words := 0
+	for word := range bytes.FieldsFuncSeq(value, func(r rune) bool { return r == '-' || r == '_' || r == ' ' }) {
+		if words++; !all(word, isLetter) || pieceLen(word) < len(word) || len(word) > 2 && !inDictionary(word) {
+			return false
+		}
+	}
+	return words == 1 || words == 2 && len(value) <= 12
+}

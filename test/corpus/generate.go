@@ -1,0 +1,88 @@
+package corpus
+
+import (
+	"encoding/base64"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+const (
+	digits  = "0123456789"
+	lower   = "abcdefghijklmnopqrstuvwxyz"
+	upper   = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	base62  = digits + lower + upper
+	symbols = "!@#$%^&*()-_=+[]{}:;,.<>?/|~"
+)
+
+var slot = regexp.MustCompile(`\{([a-zA-Z]+)(\d*)\}`)
+
+type generator struct{ *rand.Rand }
+
+func (g generator) expand(template string) string {
+	return slot.ReplaceAllStringFunc(template, func(text string) string {
+		parts := slot.FindStringSubmatch(text)
+		n, _ := strconv.Atoi(parts[2])
+		return g.value(parts[1], n)
+	})
+}
+
+func (g generator) value(kind string, n int) string {
+	alphabets := map[string]string{
+		"an": base62, "hex": digits + "abcdef", "HEX": digits + "ABCDEF", "num": digits, "low": lower + digits, "UP": upper + "234567",
+		"url": base62 + "-_", "std": base62 + "+/", "az": lower, "Az": lower + upper,
+	}
+	if alphabet, ok := alphabets[kind]; ok {
+		return g.from(alphabet, n)
+	}
+	switch kind {
+	case "pw": // as a person chooses one
+		word := g.pick("Summer Tr0ub4dor Falcon Marigold Hunter Zephyr Blue_Otter Qu1xote Pa55word Kestrel Nimbus")
+		return word + g.pick("! @ # _ - $ *") + g.from(digits, 2+g.IntN(3)) + g.pick("! x Q z9 !!")
+	case "weak":
+		return g.pick("hunter tiger s3cr3t falcon orchid pumpkin") + g.from(digits, 1+g.IntN(4))
+	case "sym": // as a password manager makes one
+		return g.from(lower+upper, 1) + g.from(base62+symbols, n-4) + g.from("!@#^*", 1) + g.from(digits, 1) + g.from(lower, 1)
+	case "uuid":
+		return g.expand("{hex8}-{hex4}-4{hex3}-a{hex3}-{hex12}")
+	case "login":
+		return base64.StdEncoding.EncodeToString([]byte("deploy:" + g.value("pw", 0)))
+	case "encoded":
+		return base64.StdEncoding.EncodeToString([]byte(g.value("pw", 0)))
+	case "jwt":
+		encode := base64.RawURLEncoding.EncodeToString
+		return encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(fmt.Appendf(nil, `{"sub":"%s"}`, g.from(digits, 9))) + "." + g.value("url", 43)
+	case "lines": // the body of a key, indented by n
+		return g.lines("\n" + strings.Repeat(" ", n))
+	case "escaped":
+		return g.lines(`\n`)
+	case "encodedKey":
+		return base64.StdEncoding.EncodeToString([]byte(g.expand("{begin}RSA {private}\n{lines}\n{end}RSA {private}\n")))
+	case "begin":
+		return "-----BEGIN "
+	case "end":
+		return "-----END "
+	case "private":
+		return "PRIVATE KEY-----"
+	}
+	panic("unknown kind of value: " + kind)
+}
+
+func (g generator) lines(separator string) string {
+	return g.expand(strings.Repeat("{std64}"+separator, 4) + "{std22}==")
+}
+
+func (g generator) from(alphabet string, n int) string {
+	value := make([]byte, n)
+	for i := range value {
+		value[i] = alphabet[g.IntN(len(alphabet))]
+	}
+	return string(value)
+}
+
+func (g generator) pick(words string) string {
+	choices := strings.Fields(words)
+	return choices[g.IntN(len(choices))]
+}
