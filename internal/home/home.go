@@ -59,12 +59,7 @@ func (d Dirs) Project() string {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	for err == nil {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		// PENTECT_HOME=~/.pentect does not make the home folder a project.
-		marker := filepath.Join(dir, ".pentect")
-		if info, err := os.Stat(marker); err == nil && info.IsDir() && marker != d.Config {
+		if d.isProject(dir) {
 			return dir
 		}
 		if dir == filepath.Dir(dir) {
@@ -73,4 +68,18 @@ func (d Dirs) Project() string {
 		dir = filepath.Dir(dir)
 	}
 	return ""
+}
+
+func (d Dirs) isProject(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	if err != nil {
+		// PENTECT_HOME=~/.pentect does not make the home folder a project.
+		marker := filepath.Join(dir, ".pentect")
+		if info, err := os.Stat(marker); err != nil || !info.IsDir() || marker == d.Config {
+			return false
+		}
+	}
+	// In a shared folder such as /tmp, anyone could have left the marker.
+	info, err := os.Stat(dir)
+	return err == nil && info.Mode()&os.ModeSticky == 0
 }
