@@ -15,6 +15,7 @@ import (
 
 	"pentect/bindings"
 	"pentect/internal/activity"
+	"pentect/internal/cijob"
 	"pentect/internal/config"
 	"pentect/internal/fault"
 	"pentect/internal/home"
@@ -57,7 +58,7 @@ func LocateSession(name string) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{Project: dirs.Project(), Config: config.Default(), Dirs: dirs}
-	s.Name = cmp.Or(name, os.Getenv(bindings.EnvSession), projectSession(s.Project), defaultSession)
+	s.Name = cmp.Or(name, os.Getenv(bindings.EnvSession), cijob.Session(), projectSession(s.Project), defaultSession)
 	if len(s.Name) > maxSessionName || !utf8.ValidString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsControl) {
 		return nil, fault.New("the session's name is not one line of at most 300 bytes", "check --session and "+bindings.EnvSession)
 	}

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"pentect/internal/cijob"
 	"pentect/internal/fault"
 	"pentect/internal/home"
 	"pentect/internal/localsocket"
@@ -61,7 +63,7 @@ func (s *Session) spawnBroker() error {
 	if err != nil {
 		return err
 	}
-	cmd.Env, cmd.Dir = append(cmd.Env, runtimeSettings), s.Dirs.Run
+	cmd.Env, cmd.Dir = slices.Concat(cmd.Env, cijob.Env(), []string{runtimeSettings}), s.Dirs.Run
 	report, err := cmd.StdoutPipe()
 	if err != nil {
 		return err
@@ -106,6 +108,9 @@ func listen(dirs home.Dirs, session string) (listening *server, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := cijob.OnEnd(s.endWithJob); err != nil {
+		return nil, fmt.Errorf("cannot tie the broker to the CI job: %w", err)
+	}
 	err = unlessListening(dirs, session, "listen.lock", func() (err error) {
 		if s.listener, err = socketAddress(dirs, session).Listen(); err == nil {
 			listening = s
@@ -113,4 +118,12 @@ func listen(dirs home.Dirs, session string) (listening *server, err error) {
 		return err
 	})
 	return listening, err
+}
+
+// endWithJob also removes what was kept for a later broker of the job's session, since there will be none.
+func (s *server) endWithJob() {
+	if cijob.IsSession(s.session) {
+		s.key.RemoveSealedFiles(s.dirs.State, s.session)
+	}
+	s.stop()
 }

@@ -21,19 +21,24 @@ const (
 // StreamOptions describe a stream to mask.
 type StreamOptions struct {
 	Hint detect.Hint
+	// ToRunner is set when GitHub's runner reads the result.
+	ToRunner bool
 }
 
 var opStream = newOp("stream", func(c *call, options StreamOptions) (none, error) {
 	masker := c.masker()
 	c.then = func() error {
 		stream := masker.NewStream(options.Hint)
-		defer stream.Wipe()
+		if options.ToRunner {
+			return c.serveStream(&addMaskFilter{Stream: stream, keep: c.keepAddMask})
+		}
 		return c.serveStream(stream)
 	}
 	return none{}, nil
 })
 
-func (c *call) serveStream(stream *mask.Stream) error {
+func (c *call) serveStream(stream maskingStream) error {
+	defer stream.Wipe()
 	// Findings are logged at each pause too, so that a server's are not kept until it exits.
 	logged := map[string]int{}
 	logFindings := func() { c.recordFindings(newFindings(stream.Report().Findings, logged)) }

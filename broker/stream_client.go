@@ -10,6 +10,7 @@ import (
 	"pentect/broker/detect"
 	"pentect/broker/mask"
 	"pentect/broker/wire"
+	"pentect/internal/cijob"
 )
 
 const (
@@ -43,7 +44,8 @@ func (c *Client) OpenStream(options StreamOptions) (*Stream, error) {
 
 // MaskStream copies src to dst, masked, until src ends.
 func (c *Client) MaskStream(dst io.Writer, src io.Reader, hint detect.Hint) (mask.Report, error) {
-	stream, err := c.OpenStream(StreamOptions{Hint: hint})
+	file, isFile := dst.(*os.File)
+	stream, err := c.OpenStream(StreamOptions{Hint: hint, ToRunner: isFile && cijob.RunnerReads(file)})
 	if err != nil {
 		return mask.Report{}, err
 	}

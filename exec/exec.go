@@ -34,6 +34,8 @@ type Spec struct {
 	Files []*os.File
 	// RawStdout gives the child this process's stdout, unmasked.
 	RawStdout bool
+	// Unmasked gives it stderr as well, for a program whose output is the user's own display.
+	Unmasked bool
 	// Quiet leaves out the note that a redirected stdout was masked.
 	Quiet bool
 }

@@ -40,7 +40,9 @@ func Run(spec Spec, client *broker.Client) (status int, err error) {
 	if err != nil {
 		return StatusOf(err), err
 	}
-	r.writeNotes(spec, client.Session())
+	if !spec.Unmasked {
+		r.writeNotes(spec, client.Session())
+	}
 	if r.interrupted {
 		interruptCaller(r.terminal != nil && r.terminal.takenOver)
 	}

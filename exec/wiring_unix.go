@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"pentect/broker"
+	"pentect/internal/cijob"
 )
 
 // wiring is what a child gets as its stdin, stdout and stderr.
@@ -24,6 +25,9 @@ type wiring struct {
 // connect gives stdout and stderr one output if they go to one place, which keeps them in order.
 func (w *wiring) connect(spec Spec, client *broker.Client) (err error) {
 	w.stdio = [3]*os.File{cmp.Or(spec.Stdin, os.Stdin), os.Stdout, os.Stderr}
+	if spec.Unmasked {
+		return nil
+	}
 	if !spec.RawStdout {
 		if w.stdio[1], err = w.mask(os.Stdout, client); err != nil {
 			return err
@@ -66,7 +70,7 @@ func (w *wiring) mask(dst *os.File, client *broker.Client) (childEnd *os.File, e
 		return nil, err
 	}
 	w.outputs = append(w.outputs, o)
-	o.stream, err = client.OpenStream(broker.StreamOptions{})
+	o.stream, err = client.OpenStream(broker.StreamOptions{ToRunner: cijob.RunnerReads(dst)})
 	return o.childEnd, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -15,7 +16,8 @@ import (
 
 // SealedFile is an encrypted file that belongs to one session name. It is stored as the
 // line "pentect-KIND-vVERSION", then a nonce and the AES-256-GCM ciphertext, under a key
-// derived from the kind and the session's name. Its name is derived from the same two.
+// derived from the kind and the session's name. Its name is a keyed hash of the
+// session's, a dot and the kind.
 type SealedFile struct {
 	Path   string
 	header []byte
@@ -29,8 +31,19 @@ func (k Key) SealedFile(dir, kind string, version int, session string) (*SealedF
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	name := hex.EncodeToString(k.Derive(kind + " name\x00" + session)[:12])
-	return &SealedFile{filepath.Join(dir, name+"."+kind), fmt.Appendf(nil, "pentect-%s-v%d\n", kind, version), aead}, err
+	return &SealedFile{filepath.Join(dir, k.fileStem(session)+"."+kind), fmt.Appendf(nil, "pentect-%s-v%d\n", kind, version), aead}, err
+}
+
+func (k Key) fileStem(session string) string {
+	return hex.EncodeToString(k.Derive("file name\x00" + session)[:12])
+}
+
+// RemoveSealedFiles removes the session's files of every kind, as far as it can.
+func (k Key) RemoveSealedFiles(dir, session string) {
+	names, _ := fs.Glob(os.DirFS(dir), k.fileStem(session)+".*")
+	for _, name := range names {
+		_ = os.Remove(filepath.Join(dir, name))
+	}
 }
 
 // Read returns the content, which is nil if there is no file. A file that does not open is

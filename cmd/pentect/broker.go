@@ -2,6 +2,7 @@ package main
 
 import (
 	"pentect/broker"
+	"pentect/internal/cijob"
 	"pentect/internal/home"
 )
 
@@ -15,3 +16,7 @@ func (c *brokerCmd) Run() error {
 	broker.Serve(home.Dirs{State: c.StateDir, Run: c.RunDir}, c.Name)
 	return nil
 }
+
+type tetherCmd struct{}
+
+func (*tetherCmd) Run() error { return cijob.Tether() }

@@ -9,6 +9,7 @@ import (
 // helperCommands are the processes that Pentect starts for itself.
 type helperCommands struct {
 	Broker  brokerCmd  `cmd:"" hidden:"" name:"__broker"`
+	Tether  tetherCmd  `cmd:"" hidden:"" name:"__tether"`
 	Monitor monitorCmd `cmd:"" hidden:"" name:"__monitor"`
 	Relay   relayCmd   `cmd:"" hidden:"" name:"__relay"`
 }
