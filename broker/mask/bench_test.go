@@ -1,3 +1,5 @@
+//go:build unix
+
 package mask
 
 import (
@@ -10,13 +12,28 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"pentect/bindings"
 	"pentect/broker/detect"
 )
 
 // These benchmarks are for profiling the package alone. scripts/bench has the targets.
+
+// reportCPU reports CPU time for each of units, which a busy machine does not distort.
+func reportCPU(b *testing.B, units int, unit string) (stop func()) {
+	now := func() time.Duration {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	start := now()
+	return func() { b.ReportMetric(float64(now()-start)/float64(b.N*units), "cpu-ns/"+unit) }
+}
 
 func goSource(b *testing.B, size int) []byte {
 	var text []byte
@@ -62,7 +79,7 @@ func BenchmarkStream(b *testing.B) {
 		s.set("PIN", "x7k2p")
 		for _, input := range inputs {
 			b.Run(fmt.Sprint(input.name, "/", values), func(b *testing.B) {
-				b.SetBytes(int64(len(input.text)))
+				defer reportCPU(b, len(input.text), "B")()
 				for b.Loop() {
 					stream := s.NewStream(detect.Hint{})
 					for chunk := range slices.Chunk(input.text, 64<<10) {
@@ -93,6 +110,7 @@ func BenchmarkTexts(b *testing.B) {
 	for data := range slices.Chunk(goSource(b, 1<<20)[:1<<20], 400) {
 		texts = append(texts, Text{"text", data})
 	}
+	defer reportCPU(b, 1, "op")()
 	for b.Loop() {
 		s.Texts(texts, nil)
 	}
@@ -103,6 +121,7 @@ func BenchmarkAdd(b *testing.B) {
 		values := []byte(randomText(seeded(1), alnum, c.count*c.size))
 		b.Run(fmt.Sprint(c.count, "x", c.size), func(b *testing.B) {
 			b.ReportAllocs()
+			defer reportCPU(b, c.count, "value")()
 			for b.Loop() {
 				x := NewIndex()
 				for value := range slices.Chunk(values, c.size) {

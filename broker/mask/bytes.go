@@ -12,6 +12,7 @@ func isHex(c byte) bool    { return isDigit(c) || (c|0x20)-'a' < 6 }
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
 func isBreak(c byte) bool  { return c == '\n' || c == '\r' }
 func isSpace(c byte) bool  { return isBlank(c) || isBreak(c) }
+func isASCII(c byte) bool  { return c < 0x80 }
 func isQuote(c byte) bool  { return c == '"' || c == '\'' }
 
 // isBase64 covers both the standard and the URL alphabet.

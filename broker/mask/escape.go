@@ -247,6 +247,11 @@ func (c *cursor) entity() (symbol, bool) {
 	if !isLetter(first) {
 		return 0, false
 	}
+	// Most ampersands are an operator or part of a query.
+	rest := c.text[c.at:min(len(c.text), c.at+len("NewLine;"))]
+	if size := span(rest, isLetter); size < len(rest) && rest[size] != ';' && rest[size] != '%' && !isBreak(rest[size]) {
+		return 0, false
+	}
 	for i := range entities {
 		if e := &entities[i]; e.name[0] == first {
 			if c.at = start; c.accept(e.name) && c.semicolon() {

@@ -34,14 +34,15 @@ type Index struct {
 	traces   []*traceSet
 
 	// Shortcuts that save lookups.
-	firsts      [256]uint8 // for a byte, the kinds that can start with it, as bits
-	tiny        [256]bool  // the first bytes of patterns too short for a gram
-	lengths     [64]uint64 // the lengths of patterns, as bits
-	hasTiny     bool
-	hasShortHex bool
+	firsts     [256]uint8 // for a byte, the kinds that can start with it, as bits
+	tiny       [256]bool  // the first bytes of patterns too short for a gram
+	lengths    [64]uint64 // the lengths of patterns, as bits
+	hasTiny    bool
+	hasAnchors bool // grams of encoded patterns
+	hasBinary  bool // some pattern is not ASCII
 
-	starts, hexStarts, windowCount int // for judging how telling a short match is
-	foundBytes, markerBytes        int
+	startCount, hexStartCount, windowCount int // for judging how telling a short match is
+	foundBytes, markerBytes                int
 }
 
 // entryID is a position in Index.entries.

@@ -42,7 +42,7 @@ func (a adder) secret(text []byte) {
 		a.reflowed(trimmed, " ", false)
 		a.reflowed(trimmed, "", false)
 	}
-	if !all(trimmed, func(c byte) bool { return c < utf8.RuneSelf }) && utf8.Valid(trimmed) {
+	if !all(trimmed, isASCII) && utf8.Valid(trimmed) {
 		a.utf16(trimmed, 0)
 		a.utf16(trimmed, 8)
 	}
@@ -117,9 +117,9 @@ func (a adder) pattern(kind domain, text []byte, verbatim bool) {
 			continue
 		}
 		if a.nodes.add(sum) && i+1 == minTelling {
-			a.starts++
+			a.startCount++
 			if all(text[:minTelling], isHex) {
-				a.hexStarts++
+				a.hexStartCount++
 			}
 		}
 	}
@@ -130,7 +130,8 @@ func (a adder) pattern(kind domain, text []byte, verbatim bool) {
 	a.lengths[len(text)/64%64] |= 1 << (len(text) % 64)
 	a.start(text, text[0])
 	a.unescaped(text[:min(len(text), 8*windowSize)], func(plain []byte) { a.start(plain, text[0]) })
-	if len(text) < windowSize {
+	a.hasBinary = a.hasBinary || !all(text, isASCII)
+	if 8*len(text)/6 < base64Stretch {
 		a.encodedStarts(text)
 	}
 }
@@ -143,22 +144,25 @@ func (x *Index) windowVouches(size int, w window) bool {
 
 // start makes the sieve stop where text starts.
 func (a adder) start(text []byte, first byte) {
-	switch gram, size := gramOf(text, longGram); {
-	case size < shortGram || span(text, isFiller) > maxLeadingFillers/2:
+	if span(text, isFiller) > maxLeadingFillers/2 || !a.firstGram(domainStart, text) {
 		a.tiny[first], a.hasTiny = true, true
-	case size == longGram:
-		a.sieve.addLong(gram)
-		a.nodes.add(a.of(domainStart, gram))
-	default:
-		a.shortStart(domainStart, text)
 	}
 }
 
-func (a adder) shortStart(d domain, text []byte) {
-	if gram, size := gramOf(text, shortGram); size == shortGram {
+// firstGram adds the longest gram that text starts with, if it has one.
+func (a adder) firstGram(d domain, text []byte) bool {
+	gram, size := gramOf(text, longGram)
+	switch {
+	case size < shortGram:
+		return false
+	case size < longGram:
+		gram >>= 8 * (size - shortGram)
 		a.sieve.addShort(gram)
-		a.nodes.add(a.of(d, gram))
+	default:
+		a.sieve.addLong(gram)
 	}
+	a.nodes.add(a.of(d, gram))
+	return true
 }
 
 // unescaped calls use with text as the sieve sees an escaped copy of it, if that
@@ -183,12 +187,12 @@ func (a adder) encodedStarts(text []byte) {
 	if len(text) < minTelling {
 		return
 	}
-	encoded := make([]byte, 0, 2*windowSize)
+	encoded := make([]byte, 0, 2*len(text))
 	defer wipe(encoded)
 	for skip := range 3 {
 		for _, alphabet := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 			rest := text[skip:]
-			a.shortStart(domainBase64, alphabet.AppendEncode(encoded, rest)[:len(rest)*8/6])
+			a.firstGram(domainBase64, alphabet.AppendEncode(encoded, rest)[:len(rest)*8/6])
 		}
 	}
 	lower, _ := gramOf(hex.AppendEncode(encoded, text), longGram)
@@ -197,7 +201,7 @@ func (a adder) encodedStarts(text []byte) {
 		a.sieve.addLong(gram)
 		a.nodes.add(a.of(domainHex, gram))
 	}
-	a.hasShortHex = true
+	a.hasAnchors = true
 }
 
 // addWindows adds every 16 bytes in a row of text that would not turn up in ordinary output.

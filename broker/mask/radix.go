@@ -29,20 +29,24 @@ type run struct {
 	end     int   // where reading stopped
 	open    bool  // the end of the text stopped it
 	midByte bool  // its last digit may share a byte with the next
-	unsure  bool // its last digits may turn out to be the offset of a row
+	unsure  bool  // its last digits may turn out to be the offset of a row
 	rows    []row // of a hex dump
 	decoded []byte
 }
 
-// scanRuns looks inside the runs that leads point into, and inside the one that ends the text.
-func (s *scanner) scanRuns(r radix, leads []int, context, from int) {
-	slices.Sort(leads)
-	done := context
-	for _, lead := range leads {
-		if lead >= done {
+// scanRuns looks inside the runs that stretches overlap, and inside the one that ends the text.
+func (s *scanner) scanRuns(r radix, stretches []stretch, context, from int) {
+	slices.SortFunc(stretches, func(a, b stretch) int { return a.start - b.start })
+	done, anchor := context, 0
+	for _, st := range stretches {
+		for lead := max(done, st.start); lead < st.end; lead = done {
 			s.readRunAt(r, lead, done)
 			done = max(s.run.end, lead+1)
-			if s.scanRun(from); s.run.open {
+			anchored := false
+			for ; anchor < len(stretches) && stretches[anchor].start < done; anchor++ {
+				anchored = anchored || stretches[anchor].anchored
+			}
+			if s.scanRun(from, anchored || s.run.open); s.run.open {
 				return
 			}
 		}
@@ -53,7 +57,7 @@ func (s *scanner) scanRuns(r radix, leads []int, context, from int) {
 	if s.readRunAt(r, len(s.text)-1, done); s.run.open {
 		// Whether a run counts is not known before it ends, so its matches wait.
 		matched := len(s.matches)
-		s.scanRun(from)
+		s.scanRun(from, true)
 		for _, m := range s.matches[matched:] {
 			s.openings = append(s.openings, opening{m.start, m.telling, true})
 		}
@@ -122,6 +126,9 @@ func (src source) escapeAround(at, floor int) (start int, ok bool) {
 	return 0, false
 }
 
+// inBase64Run reports whether c is a base64 digit or padding, or can stand between two digits.
+func inBase64Run(c byte) bool { return isBase64(c) || c == '=' || isBreak(c) || c == 0 }
+
 // wideLine is how many digits in a row make a line of base64, after which a blank may stand for a line break.
 const wideLine = 40
 
@@ -168,7 +175,8 @@ func (src source) readInRun(at int) reading {
 }
 
 // scanRun decodes s.run at each alignment and scans the result.
-func (s *scanner) scanRun(from int) {
+// Unless thorough is set, it passes over what decodes to noise, as long identifiers do.
+func (s *scanner) scanRun(from int, thorough bool) {
 	r := &s.run
 	digits := r.digits.text
 	settled := r.digits.before(from)
@@ -181,7 +189,9 @@ func (s *scanner) scanRun(from int) {
 	r.toValues()
 	for skip := range min(r.radix.group(), len(digits)) {
 		a := alignment{r, skip}
-		a.decode()
+		if a.decode(); !thorough && !s.index.hasBinary && !hasASCIIWord(r.decoded) {
+			continue
+		}
 		first := a.firstByteAt(settled)
 		s.inner.scan(source{r.decoded, r.open}, min(first, len(r.decoded)))
 		for _, m := range s.inner.matches {
@@ -194,6 +204,16 @@ func (s *scanner) scanRun(from int) {
 			s.openings = append(s.openings, opening{a.start(next), undecided, false})
 		}
 	}
+}
+
+// hasASCIIWord is true of all that has 15 bytes of ASCII in a row.
+func hasASCIIWord(text []byte) bool {
+	for ; len(text) >= wordSize; text = text[wordSize:] {
+		if binary.LittleEndian.Uint64(text)&0x8080808080808080 == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // liftMatch records a match in decoded bytes as one in the text.

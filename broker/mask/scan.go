@@ -39,6 +39,7 @@ type scanner struct {
 	openings []opening
 
 	leads, viewLeads leads
+	sifter           sifter
 	view             view
 	walker           walker
 	run              run
@@ -52,7 +53,8 @@ func (s *scanner) scan(src source, from int) {
 	}
 	context := max(0, from-lookbehind)
 	s.leads.reset()
-	s.index.sift(&s.leads, s.text, context)
+	s.sifter.Index = s.index
+	s.sifter.sift(&s.leads, s.text, context)
 	s.siftEscaped(context)
 	if s.more {
 		s.leads.tail = appendStarts(s.leads.tail, s.text, len(s.text), longGram, true)
@@ -97,6 +99,7 @@ func (s *scanner) walkLeads(starts []int, from int) {
 
 func (s *scanner) wipe() {
 	for ; s != nil; s = s.inner {
+		s.sifter.block = block{}
 		wipe(s.view.text)
 		wipe(s.walker.stack)
 		wipe(s.walker.context.text)

@@ -1,6 +1,9 @@
 package mask
 
-import "bytes"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // A gram is four or eight bytes in a row, fillers left out, packed into an
 // integer with the last byte lowest.
@@ -21,75 +24,67 @@ func gramOf(text []byte, limit int) (gram uint64, size int) {
 	return gram, size
 }
 
-// A run of base64 or hex is decoded when it is this long. Patterns whose
-// encoding may be shorter have its first gram in the index.
-const (
-	base64Run = 20
-	hexRun    = 24
-
-	// The two lengths are counted in one word, in steps that set bit 8 of a half when it is reached.
-	base64Step = 256/base64Run + 1
-	hexStep    = (256/hexRun + 1) << 16
-	base64Full = 1 << 8
-	hexFull    = 1 << 24
-	base64Half = 0xffff
-	hexHalf    = 0xffff << 16
-)
-
 const (
 	gramBits  = 22
 	shortBits = 18
 )
 
-// sieve rules out nearly every position of ordinary text in one pass.
+// sieve is a pair of bitmaps that rule out nearly every position of ordinary text.
 type sieve struct {
-	steps  [256]step
-	odd    uint32
-	grams  [1 << gramBits / 64]uint64  // the short grams within all that is looked for
-	shorts [1 << shortBits / 64]uint64 // those that are of interest without a long gram
+	tallies  [256]tally
+	odd      uint32
+	hasShort bool
+	grams    [1 << gramBits / 64]uint64  // every short gram within the long grams and windows
+	shorts   [1 << shortBits / 64]uint64 // the short grams that start something, and their two trigrams
 }
 
-// step is the effect of one byte on the sieve's state.
-type step struct {
-	add, keep   uint32 // for the run counters
-	shift, code uint8
-	live        uint8 // 0 for a filler
-	_           [5]byte
-}
+// tally counts four kinds of byte, one in each of its own bytes.
+type tally uint32
+
+const (
+	tallyKept      tally = 1       // not a filler
+	tallyNotBase64 tally = 1 << 8  // ends a stretch of base64
+	tallyNotHex    tally = 1 << 16 // ends a stretch of hex
+	tallyHexDigit  tally = 1 << 24
+)
+
+func (t tally) count(kind tally) int { return int(uint8(t / kind)) }
 
 func newSieve(random uint64) *sieve {
 	s := &sieve{odd: uint32(random>>32) | 1}
-	for i := range s.steps {
-		c, st := byte(i), &s.steps[i]
+	for i := range s.tallies {
+		c, t := byte(i), &s.tallies[i]
 		if !isFiller(c) {
-			st.shift, st.code, st.live = 8, c, 1
+			*t |= tallyKept
 		}
-		if isBase64(c) {
-			st.add |= base64Step
+		if !inBase64Run(c) {
+			*t |= tallyNotBase64
 		}
-		if isBase64(c) || isBreak(c) || c == 0 {
-			st.keep |= base64Half
+		if !inHexRun(c) {
+			*t |= tallyNotHex
 		}
 		if isHex(c) {
-			st.add |= hexStep
-		}
-		if inHexRun(c) {
-			st.keep |= hexHalf
+			*t |= tallyHexDigit
 		}
 	}
 	return s
 }
 
-func (s *sieve) bit(gram uint64) uint32 { return uint32(gram) * s.odd >> (32 - gramBits) }
+// gramBit takes a gram in memory order, which is what the inner loops have.
+func gramBit(loaded, odd uint32) uint32 { return loaded * odd >> (32 - gramBits) }
+
+func shortBit(loaded, odd uint32) uint32 { return loaded * odd >> (32 - shortBits) }
+
+func loadOrder(gram uint64) uint32 { return bits.ReverseBytes32(uint32(gram)) }
 
 func (s *sieve) add(gram uint64) {
-	bit := s.bit(gram)
+	bit := gramBit(loadOrder(gram), s.odd)
 	s.grams[bit/64] |= 1 << (bit % 64)
 }
 
 func (s *sieve) has(gram uint64) bool {
-	bit := s.bit(gram)
-	return s.grams[bit/64]>>(bit%64)&1 != 0
+	bit := gramBit(loadOrder(gram), s.odd)
+	return s.grams[bit/64]&(1<<(bit%64)) != 0
 }
 
 func (s *sieve) addLong(gram uint64) {
@@ -98,185 +93,79 @@ func (s *sieve) addLong(gram uint64) {
 	}
 }
 
-// hasLong leaves out the last short gram, which made the sieve stop.
-func (s *sieve) hasLong(gram uint64) bool {
-	return s.has(gram>>32) && s.has(gram>>24) && s.has(gram>>16) && s.has(gram>>8)
-}
-
 func (s *sieve) addShort(gram uint64) {
-	s.add(gram)
-	bit := s.bit(gram) >> (gramBits - shortBits)
-	s.shorts[bit/64] |= 1 << (bit % 64)
+	loaded := loadOrder(gram)
+	for _, part := range [...]uint32{loaded, loaded << 8, loaded &^ 0xff} {
+		bit := shortBit(part, s.odd)
+		s.shorts[bit/64] |= 1 << (bit % 64)
+	}
+	s.hasShort = true
 }
 
-func (s *sieve) hasShort(gram uint64) bool {
-	bit := s.bit(gram) >> (gramBits - shortBits)
-	return s.shorts[bit/64]>>(bit%64)&1 != 0
+func (s *sieve) hasShortPart(loaded uint32) bool {
+	bit := shortBit(loaded, s.odd)
+	return s.shorts[bit/64]&(1<<(bit%64)) != 0
 }
 
-// skip reads up to a byte that ends a known short gram or fills a run counter,
-// and returns its offset, or len(text). Nearly all of the masker's time goes here.
-func (s *sieve) skip(text []byte, gram uint64, runs uint32) (int, uint64, uint32) {
+const (
+	wordSize  = 8
+	blockSize = 30 * wordSize // with what is carried over, an offset fits in a byte
+	carried   = longGram - 1
+)
+
+// block is a piece of text without its fillers, after the last bytes of the piece before.
+type block struct {
+	kept    [256 + longGram]byte
+	size    int
+	tallies [32]tally // up to the start of each word; the kept count is an offset in kept
+}
+
+// squeeze fills b from at most blockSize bytes of text. With the two loops below, it is where the time goes.
+func (s *sieve) squeeze(b *block, text []byte) {
+	kept, tallies := (*[256]byte)(b.kept[:]), &s.tallies
+	t, word := carried*tallyKept, 0
+	for ; len(text) >= wordSize; text, word = text[wordSize:], word+1 {
+		b.tallies[word%32] = t
+		c := text[0]
+		kept[uint8(t)], t = c, t+tallies[c]
+		c = text[1]
+		kept[uint8(t)], t = c, t+tallies[c]
+		c = text[2]
+		kept[uint8(t)], t = c, t+tallies[c]
+		c = text[3]
+		kept[uint8(t)], t = c, t+tallies[c]
+		c = text[4]
+		kept[uint8(t)], t = c, t+tallies[c]
+		c = text[5]
+		kept[uint8(t)], t = c, t+tallies[c]
+		c = text[6]
+		kept[uint8(t)], t = c, t+tallies[c]
+		c = text[7]
+		kept[uint8(t)], t = c, t+tallies[c]
+	}
+	b.tallies[word%32] = t
+	for _, c := range text {
+		kept[uint8(t)], t = c, t+tallies[c]
+	}
+	b.size = t.count(tallyKept)
+}
+
+// sampleLong tests every fourth short gram of b, so one in each long gram. Bit i is set if that at 4i+3 is known.
+func (s *sieve) sampleLong(b *block) (hits uint64) {
 	odd := s.odd
-	for i, c := range text {
-		st := &s.steps[c]
-		gram = gram<<(st.shift&63) | uint64(st.code)
-		runs = (runs + st.add) & st.keep
-		bit := uint32(gram) * odd >> (32 - gramBits)
-		if uint32(s.grams[bit/64]>>(bit%64))&uint32(st.live)|runs&(base64Full|hexFull) != 0 {
-			return i, gram, runs
-		}
+	for at := (b.size-shortGram-3)&^3 + 3; at >= 3; at -= 4 {
+		bit := gramBit(binary.LittleEndian.Uint32(b.kept[uint8(at):]), odd)
+		hits = hits<<1 | s.grams[bit/64]>>(bit%64)&1
 	}
-	return len(text), gram, runs
+	return hits
 }
 
-// leads are the offsets that deserve a closer look.
-type leads struct {
-	starts []int // a pattern or window may start here
-	tail   []int // too near the end to tell
-	base64 []int // within a run to decode
-	hex    []int
-}
-
-func (l *leads) lists() [4]*[]int { return [...]*[]int{&l.starts, &l.tail, &l.base64, &l.hex} }
-
-func (l *leads) reset() {
-	for _, list := range l.lists() {
-		*list = (*list)[:0]
-	}
-}
-
-// sift adds the leads of text[from:].
-func (x *Index) sift(l *leads, text []byte, from int) {
-	var gram uint64
-	var runs uint32
-	for at := from; ; at++ {
-		var skipped int
-		skipped, gram, runs = x.sieve.skip(text[at:], gram, runs)
-		if at += skipped; at == len(text) {
-			break
-		}
-		if runs&base64Full != 0 {
-			l.base64, runs = append(l.base64, at), runs&^base64Half
-		}
-		if runs&hexFull != 0 {
-			l.hex, runs = append(l.hex, at), runs&^hexHalf
-		}
-		if short := uint64(uint32(gram)); x.sieve.hasShort(gram) {
-			if x.nodes.has(x.of(domainStart, short)) {
-				l.starts = appendStarts(l.starts, text, at+1, shortGram, false)
-			}
-			if x.nodes.has(x.of(domainBase64, short)) {
-				l.base64 = append(l.base64, at)
-			}
-		}
-		if x.sieve.hasLong(gram) {
-			if x.nodes.has(x.of(domainWindowStart, gram)) || x.nodes.has(x.of(domainStart, gram)) {
-				l.starts = appendStarts(l.starts, text, at+1, longGram, false)
-			}
-			if x.hasShortHex && x.nodes.has(x.of(domainHex, gram)) {
-				l.hex = append(l.hex, at)
-			}
+// nextShort tests every second trigram of b from at on, and returns the first that is known.
+func (s *sieve) nextShort(b *block, at int) int {
+	for end := b.size - 3; at <= end; at += 2 {
+		if s.hasShortPart(binary.LittleEndian.Uint32(b.kept[uint8(at):]) << 8) {
+			return at
 		}
 	}
-	if x.hasTiny {
-		for at := from; at < len(text); at++ {
-			if c := text[at]; x.tiny[c] && (at == 0 || !isWord(c) || !isWord(text[at-1])) {
-				l.starts = append(l.starts, at)
-			}
-		}
-	}
-}
-
-// maxLeadingFillers is how many fillers a pattern can have before its first gram.
-const maxLeadingFillers = 24
-
-// appendStarts adds where something can start whose first gram has size bytes
-// and ends at end. With shorter, the gram may be incomplete.
-func appendStarts(starts []int, text []byte, end, size int, shorter bool) []int {
-	at := end
-	for limit := max(0, end-lookbehind); size > 0 && at > limit; {
-		if at--; !isFiller(text[at]) {
-			size--
-		}
-	}
-	if !shorter {
-		end = at + 1
-	}
-	for at -= spanBack(text[max(0, at-maxLeadingFillers):at], isFiller); at < end; at++ {
-		starts = append(starts, at)
-	}
-	return starts
-}
-
-// escapeMargin is how much text on each side of an escape is sifted again with it.
-const escapeMargin = 32
-
-// siftEscaped adds the leads that show once the escapes in text[from:] are decoded.
-func (s *scanner) siftEscaped(from int) {
-	escapes := escapeFinder{source: s.source}
-	at, r := escapes.next(from)
-	for at < len(s.text) {
-		s.view.reset()
-		copied := max(from, at-escapeMargin)
-		for at < len(s.text) && !r.cut && at-copied <= 2*escapeMargin {
-			s.view.copy(s.text, copied, at)
-			s.view.put(r.symbol, at, r.end)
-			copied = r.end
-			at, r = escapes.next(copied)
-		}
-		end := min(copied+2*escapeMargin, at)
-		s.view.copy(s.text, copied, end)
-
-		s.viewLeads.reset()
-		s.index.sift(&s.viewLeads, s.view.text, 0)
-		atTail := end == len(s.text) || r.cut && end == at
-		if atTail && s.more {
-			s.viewLeads.tail = appendStarts(s.viewLeads.tail, s.view.text, len(s.view.text), longGram, true)
-		}
-		for i, list := range s.leads.lists() {
-			for _, lead := range *s.viewLeads.lists()[i] {
-				*list = append(*list, s.view.start(lead))
-			}
-		}
-		if r.cut && atTail {
-			s.leads.tail = append(s.leads.tail, at)
-			return
-		}
-	}
-}
-
-// escapeFinder finds escapes with one fast search for each byte that can start one.
-type escapeFinder struct {
-	source
-	ahead [4]int // one more than the offset of the next such byte
-}
-
-// next returns the first escape at or after from, or len(text).
-func (f *escapeFinder) next(from int) (int, reading) {
-	for ; from < len(f.text); from++ {
-		if !startsEscape(f.text[from]) {
-			if from = f.nextLead(from); from == len(f.text) {
-				break
-			}
-		}
-		if r := f.read(from); r.cut || r.end > from+1 {
-			return from, r
-		}
-	}
-	return len(f.text), reading{}
-}
-
-func (f *escapeFinder) nextLead(from int) int {
-	first := len(f.text)
-	for i, lead := range [...]byte{'\\', '%', '&', esc} {
-		if f.ahead[i] <= from {
-			f.ahead[i] = len(f.text) + 1
-			if skip := bytes.IndexByte(f.text[from:], lead); skip >= 0 {
-				f.ahead[i] = from + skip + 1
-			}
-		}
-		first = min(first, f.ahead[i]-1)
-	}
-	return first
+	return b.size
 }

@@ -51,8 +51,7 @@ func newHasher() hasher {
 // extend returns the fingerprint of what sum stands for, followed by v.
 func (h *hasher) extend(sum, v uint64) uint64 {
 	hi, lo := bits.Mul64(sum^v, h.odd)
-	hi, lo = bits.Mul64(hi^lo, 0x9e3779b97f4a7c15)
-	return hi ^ lo
+	return (hi ^ lo) * 0x9e3779b97f4a7c15
 }
 
 func (h *hasher) of(d domain, v uint64) uint64 { return h.extend(h.salts[d], v) }

@@ -68,8 +68,18 @@ func (w *walker) walk(kind domain, start int) {
 	}
 	if kind == domainWindow {
 		w.endChain()
-	} else if w.best.size > longWalk {
+		if w.pushed == 0 && t.size >= shortGram && t.size <= windowSize && t.at < len(w.text) && !w.index.sieve.has(t.last.newer) {
+			// The windows that start in between have the same unknown gram in them.
+			w.repeats[kind].skipTo = t.at - shortGram + 2
+		}
+		return
+	}
+	if w.best.size > longWalk {
 		w.countRepeat()
+	}
+	// A found value may not count yet at this point of its stream.
+	if kind == kindToken && w.best.complete && !w.index.entries[w.index.patterns[w.best.sum].entry].found {
+		w.skipWindows()
 	}
 }
 
@@ -272,11 +282,11 @@ func (w *walker) isTelling(t *thread) bool {
 	}
 	switch {
 	case w.depth > 0:
-		return t.size >= minTelling || bits.Len(uint(x.starts))+chanceBits <= 8*t.size
+		return t.size >= minTelling || bits.Len(uint(x.startCount))+chanceBits <= 8*t.size
 	case t.notHex:
-		return t.size >= tellingStart(x.starts, 6)
+		return t.size >= tellingStart(x.startCount, 6)
 	}
-	return t.size >= tellingStart(x.hexStarts, 4)
+	return t.size >= tellingStart(x.hexStartCount, 4)
 }
 
 // finish records the pattern that t has read, if what is around it allows.
@@ -316,8 +326,14 @@ func (w *walker) endChain() {
 		start = escape.end
 	}
 	w.matches = append(w.matches, match{start, t.end, max(start, t.telling), t.entry, true})
+	w.skipWindows()
+}
+
+// skipWindows passes over the windows that end within the best match.
+func (w *walker) skipWindows() {
+	t, r := &w.best, &w.repeats[domainWindow]
 	bytesEach := (t.end - w.start + t.size - 1) / t.size
-	w.repeats[domainWindow].skipTo = t.end - (windowSize-1)*bytesEach
+	r.skipTo = max(r.skipTo, t.end-(windowSize-1)*bytesEach)
 }
 
 // countRepeat hides text that keeps matching the start of a value, and moves past it.
@@ -366,7 +382,7 @@ func (w *walker) isFirm(t *thread, inEscape bool) bool {
 	}
 	if t.size < minTelling {
 		encoded := t.escaped && t.size > 1 || inEscape
-		return encoded && len(w.text)-w.start >= minTelling && tellingStart(w.index.starts, 4) < longGram-1
+		return encoded && len(w.text)-w.start >= minTelling && tellingStart(w.index.startCount, 4) < longGram-1
 	}
 	if head := w.text[w.start:t.end]; t.wrapped && len(head) <= maxWordLen && all(head, isLetter) && detect.IsWord(head) {
 		// A line that ends in "password" is complete, though password123 is stored.

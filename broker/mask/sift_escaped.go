@@ -1,0 +1,101 @@
+package mask
+
+import "bytes"
+
+// escapeMargin is how much text on each side of an escape is sifted again with it.
+const escapeMargin = 32
+
+// siftEscaped adds the leads that show once the escapes in text[from:] are decoded.
+func (s *scanner) siftEscaped(from int) {
+	escapes := escapeFinder{source: s.source}
+	at, r := escapes.next(from)
+	for at < len(s.text) {
+		s.view.reset()
+		copied := max(from, at-escapeMargin)
+		for at < len(s.text) && !r.cut && at-copied <= 2*escapeMargin {
+			s.view.copy(s.text, copied, at)
+			s.view.put(r.symbol, at, r.end)
+			copied = r.end
+			at, r = escapes.next(copied)
+		}
+		end := min(copied+2*escapeMargin, at)
+		s.view.copy(s.text, copied, end)
+
+		s.viewLeads.reset()
+		s.sifter.sift(&s.viewLeads, s.view.text, 0)
+		atTail := end == len(s.text) || r.cut && end == at
+		if atTail && s.more {
+			s.viewLeads.tail = appendStarts(s.viewLeads.tail, s.view.text, len(s.view.text), longGram, true)
+		}
+		s.leads.lift(&s.viewLeads, &s.view)
+		if r.cut && atTail {
+			s.leads.tail = append(s.leads.tail, at)
+			return
+		}
+	}
+}
+
+// lift adds the leads that were found in v.
+func (l *leads) lift(found *leads, v *view) {
+	for _, at := range found.starts {
+		l.starts = append(l.starts, v.start(at))
+	}
+	for _, at := range found.tail {
+		l.tail = append(l.tail, v.start(at))
+	}
+	for _, st := range found.base64 {
+		l.base64 = append(l.base64, stretch{extent{v.start(st.start), v.end(st.end - 1)}, st.anchored})
+	}
+	for _, st := range found.hex {
+		l.hex = append(l.hex, stretch{extent{v.start(st.start), v.end(st.end - 1)}, st.anchored})
+	}
+}
+
+// escapeFinder finds escapes with one fast search for each byte that can start one.
+type escapeFinder struct {
+	source
+	ahead [4]int // one more than the offset of the next such byte
+}
+
+// next returns the first escape at or after from, or len(text).
+func (f *escapeFinder) next(from int) (int, reading) {
+	for ; from < len(f.text); from++ {
+		if !startsEscape(f.text[from]) {
+			if from = f.nextLead(from); from == len(f.text) {
+				break
+			}
+		}
+		if r := f.read(from); r.cut || r.end > from+1 {
+			return from, r
+		}
+	}
+	return len(f.text), reading{}
+}
+
+func (f *escapeFinder) nextLead(from int) int {
+	first := len(f.text)
+	for i, lead := range [...]byte{'\\', '%', '&', esc} {
+		if f.ahead[i] <= from {
+			f.ahead[i] = indexLead(f.text, from, lead) + 1
+		}
+		first = min(first, f.ahead[i]-1)
+	}
+	return first
+}
+
+// indexLead returns the offset of the next lead byte, or len(text). It passes over the likes of %s and &&.
+func indexLead(text []byte, at int, lead byte) int {
+	for {
+		skip := bytes.IndexByte(text[at:], lead)
+		if skip < 0 {
+			return len(text)
+		}
+		if at += skip + 1; at == len(text) {
+			return at - 1
+		}
+		next := text[at]
+		if isBreak(next) || lead == '%' && isHex(next) || lead == '&' && (isLetter(next) || next == '#') || lead == '\\' || lead == esc {
+			return at - 1
+		}
+	}
+}
