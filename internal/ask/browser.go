@@ -11,8 +11,11 @@ import (
 	"time"
 )
 
-// openerPatience is how long an opener gets to fail. One that runs longer is the browser itself.
-const openerPatience = time.Second
+const (
+	// openerPatience is how long an opener gets to fail. One that runs longer is the browser itself.
+	openerPatience = time.Second
+	loadPatience   = 20 * time.Second
+)
 
 // remoteVariables are set when the person's browser is on another machine.
 var remoteVariables = [...]string{"SSH_CONNECTION", "SSH_TTY", "CODESPACES", "REMOTE_CONTAINERS", "GITPOD_WORKSPACE_ID"}
@@ -32,6 +35,24 @@ func remoteMachine() bool {
 
 // OpenBrowser shows link in the person's browser, or says why it cannot.
 func OpenBrowser(link string) error {
+	if err := openBrowser(link); err != nil {
+		return fmt.Errorf("no browser could be opened: %w", err)
+	}
+	return nil
+}
+
+// AwaitBrowser fails if the page is not loaded soon, since an opener can succeed and show nothing.
+func (r *Request) AwaitBrowser() error {
+	select {
+	case <-r.opened:
+	case <-r.done:
+	case <-time.After(loadPatience):
+		return errors.New("the browser that was started has not loaded the page")
+	}
+	return nil
+}
+
+func openBrowser(link string) error {
 	// Editors set BROWSER on a remote machine to a program that forwards the port.
 	var err error
 	for _, browser := range filepath.SplitList(os.Getenv("BROWSER")) {

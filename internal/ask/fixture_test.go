@@ -31,27 +31,11 @@ func (m *memoryStore) Origins(names []string) (origins []Origin, _ error) {
 	return origins, nil
 }
 
-func (m *memoryStore) Put(values []dotenv.Pair) ([]bindings.Handle, error) {
-	return m.bind(values, InMemory)
-}
-
-func (m *memoryStore) Import(path string, keys []string) ([]bindings.Handle, error) {
-	pairs, err := dotenv.ReadFile(path)
-	if err != nil {
-		return nil, err
+func (m *memoryStore) Put(pairs []dotenv.Pair, file string) (handles []bindings.Handle, _ error) {
+	origin := InMemory
+	if file != "" {
+		origin = InFile
 	}
-	var wanted []dotenv.Pair
-	for _, key := range keys {
-		for _, pair := range pairs {
-			if pair.Key == key {
-				wanted = append(wanted, pair)
-			}
-		}
-	}
-	return m.bind(wanted, InFile)
-}
-
-func (m *memoryStore) bind(pairs []dotenv.Pair, origin Origin) (handles []bindings.Handle, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.failure != nil {
@@ -92,7 +76,7 @@ func newFixture(t *testing.T, changes ...func(*Options)) *fixture {
 		store: &memoryStore{values: map[string]string{}, origins: map[string]Origin{}}}
 	harness.Check(t, os.Mkdir(f.project, 0o700))
 	harness.Check(t, os.Mkdir(f.outside, 0o700))
-	options := Options{Store: f.store, Project: f.project, Dir: f.project, LockFile: filepath.Join(root, "lock")}
+	options := Options{Store: f.store, Project: f.project, Dir: f.project, LockFile: filepath.Join(root, "run", "lock")}
 	for _, change := range changes {
 		change(&options)
 	}

@@ -119,7 +119,8 @@ func shorten(folder string) string {
 	if len(runes) <= maxFolderShown {
 		return folder
 	}
-	return "…" + string(runes[len(runes)-maxFolderShown+1:])
+	end := string(runes[len(runes)-maxFolderShown+1:])
+	return "…" + end[max(0, strings.IndexAny(end, `/\`)):]
 }
 
 // document is the page around its data, and the policy that allows its own style and script alone.

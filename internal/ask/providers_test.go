@@ -37,4 +37,5 @@ func TestLongFoldersAreShortened(t *testing.T) {
 	exact := "/" + strings.Repeat("é", 31)
 	harness.Equal(t, shorten(exact), exact)
 	harness.Equal(t, shorten("/a"+exact), "…"+exact[1:])
+	harness.Equal(t, shorten("/home/someone/work/clients/acme/storefront"), "…/work/clients/acme/storefront")
 }

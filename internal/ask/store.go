@@ -1,7 +1,14 @@
 package ask
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
+
 	"pentect/bindings"
+	"pentect/broker"
+	"pentect/broker/store"
+	"pentect/internal/config"
 	"pentect/internal/dotenv"
 )
 
@@ -11,15 +18,74 @@ type Origin int
 // The origins.
 const (
 	Unbound  Origin = iota
-	InMemory        // the broker has the only copy
+	InMemory        // the broker may have the only copy
 	InFile
 )
 
 // Store is what a request needs of the broker. Results are in the order of the arguments.
 type Store interface {
 	Origins(names []string) ([]Origin, error)
-	// Put binds names to values, all or none.
-	Put(values []dotenv.Pair) ([]bindings.Handle, error)
-	// Import binds some of a dotenv file's keys, so that they follow the file.
-	Import(path string, keys []string) ([]bindings.Handle, error)
+	// Put binds all the names, or none. If they are keys of a dotenv file, they follow that file.
+	Put(values []dotenv.Pair, file string) ([]bindings.Handle, error)
+}
+
+// SessionOptions returns the options for a session. Without a project root, the working folder is the project.
+func SessionOptions(session *broker.Session) (Options, error) {
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	return Options{
+		Store:    sessionStore{session},
+		Project:  cmp.Or(session.Project, dir),
+		Dir:      dir,
+		LockFile: filepath.Join(session.Dirs.Run, "ask.lock"),
+		Tunnel:   session.Config.Tunnel == config.TunnelCloudflared,
+	}, err
+}
+
+// sessionStore connects anew for each call, since an empty broker may end while the person looks for a key.
+type sessionStore struct{ session *broker.Session }
+
+func (s sessionStore) Origins(names []string) ([]Origin, error) {
+	client, err := s.session.Connect()
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	refs := make([]bindings.Ref, len(names))
+	for i, name := range names {
+		refs[i] = bindings.Named(name)
+	}
+	entries, err := client.Lookup(refs)
+	origins := make([]Origin, len(entries))
+	for i, entry := range entries {
+		switch {
+		case entry.State != store.Live:
+			origins[i] = Unbound
+		case filepath.IsAbs(entry.Source):
+			origins[i] = InFile
+		default:
+			origins[i] = InMemory
+		}
+	}
+	return origins, err
+}
+
+func (s sessionStore) Put(values []dotenv.Pair, file string) ([]bindings.Handle, error) {
+	client, err := s.session.Connect()
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	items := make([]broker.Item, len(values))
+	for i, pair := range values {
+		items[i] = broker.Item{Name: pair.Key, Value: pair.Value, File: file}
+	}
+	entries, err := client.Put(items, broker.PutOptions{Source: store.SourceAsk, Literal: true})
+	handles := make([]bindings.Handle, len(entries))
+	for i, entry := range entries {
+		handles[i] = entry.Handle
+	}
+	return handles, err
 }

@@ -46,8 +46,7 @@ class Field {
     control.addEventListener("input", (event) => this.#changed(event.inputType !== "insertText"));
     control.addEventListener("paste", (event) => this.#receive(event, event.clipboardData, distribute));
     control.addEventListener("drop", (event) => this.#receive(event, event.dataTransfer, distribute));
-    // On leaving for a button, a new line of text would move the button from under the pointer.
-    control.addEventListener("focusout", (event) => event.relatedTarget?.matches("button, a") || this.#judge());
+    control.addEventListener("change", () => this.#judge());
   }
 
   #part(selector) {

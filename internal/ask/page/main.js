@@ -59,13 +59,13 @@ function showOutlook() {
   byID("replaces-row").hidden = replaced.length === 0;
   byID("replaces").replaceChildren(...replaced.map((field) => Object.assign(document.createElement("code"), { textContent: field.name })));
 
-  const change = !outlook.exists ? "A new file." : view.kind === "dotenv" ? "Its other lines stay as they are." : "The value is the whole file.";
-  byID("where").textContent = view.path ? `${change} Programs that run as you can read it.` : "Nothing is written to disk.";
+  const change = !outlook.exists ? "A new file." : view.kind === "dotenv" ? "Other lines stay." : "The value is the whole file.";
+  byID("where").textContent = view.path ? `${change} Your programs and agents can read it.` : "Held by Pentect until the session ends, never on disk.";
 
   const warning = {
     unignored: `Git does not ignore ${view.path}, so it could be committed. Add it to .gitignore.`,
-    tracked: `Git tracks ${view.path}. What you save here could go out with the next commit.`,
-    unknown: `Git could not say whether it tracks ${view.path}. What you save here could go out with the next commit.`,
+    tracked: `Git tracks ${view.path}. The next commit could publish what you save.`,
+    unknown: `Git could not say whether it tracks ${view.path}. The next commit could publish what you save.`,
   }[outlook.git];
   const needsOverride = Boolean(warning) && outlook.git !== "unignored";
   byID("git-text").textContent = warning ?? "";
@@ -177,8 +177,10 @@ async function send(answer) {
 function showReply(reply) {
   showState(reply.state);
   if (over) return;
-  outlook = reply.outlook ?? outlook;
-  showOutlook();
+  if (reply.outlook?.effects) {
+    outlook = reply.outlook;
+    showOutlook();
+  }
   const text = sentence(reply.error) + sentence(reply.hint);
   const field = typedFields.find(({ name }) => name === reply.field);
   if (field) field.reject(text);
@@ -211,6 +213,8 @@ async function start() {
   }
   showRequest();
   form.addEventListener("submit", save);
+  // Leaving a field can add a line under it, which would move the pressed button from under the pointer.
+  form.querySelector(".actions").addEventListener("mousedown", (event) => event.preventDefault());
   byID("decline").addEventListener("click", () => send({ decline: true }));
   typedFields[0]?.focus();
   tick();

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"os"
+
+	"pentect/internal/mcpserver"
+)
+
+type mcpCmd struct {
+	Project string `help:"Work in this folder, for a host that starts its servers elsewhere." placeholder:"DIR"`
+	pageFlags
+}
+
+func (*mcpCmd) Help() string {
+	return `Speaks MCP on stdin and stdout. The launchers add it to their clients. For another host:
+
+    {"mcpServers": {"pentect": {"command": "pentect", "args": ["mcp"]}}}`
+}
+
+func (c *mcpCmd) Run(a *app) error {
+	if c.Project != "" {
+		if err := os.Chdir(c.Project); err != nil {
+			return err
+		}
+	}
+	pages, err := c.server(a)
+	if err != nil {
+		return err
+	}
+	defer pages.Close()
+	ctx, stop := untilSignal()
+	defer stop()
+	return mcpserver.Serve(ctx, version, a.session, pages)
+}
