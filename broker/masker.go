@@ -26,7 +26,11 @@ func (c *call) masker() mask.Masker {
 
 // Intern makes a connection the masker's store, with the scope of IDs that its command has.
 func (c *connection) Intern(value []byte, label string, copyOf []bindings.Handle) (bindings.Handle, bool) {
-	return c.store.Intern(c.idKey, value, label, copyOf)
+	handle, ok := c.store.Intern(c.idKey, value, label, copyOf)
+	if ok && len(copyOf) == 0 {
+		c.noteFound(value, handle)
+	}
+	return handle, ok
 }
 
 func (c *call) recordFindings(findings map[string]int) {

@@ -1,6 +1,7 @@
 package loose
 
 import (
+	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
@@ -78,15 +79,15 @@ func (x *Index) seal(value []byte, e entry) {
 	x.entries = append(x.entries, e)
 }
 
-// Find returns the places where text shows a stored value or a long piece of one, in order.
-func (x *Index) Find(text []byte) []Match {
+// Find returns for each text the places where it shows a stored value or a long piece of one, in order.
+func (x *Index) Find(texts [][]byte) [][]Match {
 	x.mu.Lock()
 	key, sealed, entries := x.key, x.sealed, x.entries
 	x.mu.Unlock()
 	if len(entries) == 0 {
-		return nil
+		return make([][]Match, len(texts))
 	}
-	s := newSearch(text)
+	s := newSearch(bytes.Join(texts, []byte("\n")))
 	defer s.wipe()
 	opener := keyStream(key)
 	var skeleton []byte
@@ -97,7 +98,25 @@ func (x *Index) Find(text []byte) []Match {
 		s.look(skeleton, e)
 		clear(skeleton)
 	}
-	return s.matches()
+	return share(s.matches(), texts)
+}
+
+// share hands matches in the joined texts back to each text. A value may run from one page to the next.
+func share(matches []Match, texts [][]byte) [][]Match {
+	shares := make([][]Match, len(texts))
+	first, offset := 0, 0
+	for _, m := range matches {
+		for m.Start > offset+len(texts[first]) {
+			first, offset = first+1, offset+len(texts[first])+1
+		}
+		for i, at := first, offset; at < m.End; i, at = i+1, at+len(texts[i])+1 {
+			part := m
+			if part.Start, part.End = max(m.Start-at, 0), min(m.End-at, len(texts[i])); part.Start < part.End {
+				shares[i] = append(shares[i], part)
+			}
+		}
+	}
+	return shares
 }
 
 func newKey() cipher.Block {

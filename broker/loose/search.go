@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"pentect/bindings"
-	"pentect/broker/detect"
 )
 
 const (
@@ -60,6 +59,7 @@ func newSearch(text []byte) *search {
 }
 
 func (s *search) wipe() {
+	clear(s.text)
 	clear(s.skeleton)
 	clear(s.short.first)
 	clear(s.long.first)
@@ -118,11 +118,11 @@ func (s *search) judge(a alignment, length int, e entry) bool {
 		standsAlone := (start == 0 || !isAlnum(s.text[start-1])) && (end == len(s.text) || !isAlnum(s.text[end]))
 		whole = length >= 12 || (standsAlone && (length >= 8 || !slices.ContainsFunc(s.text[start:end], isSpace)))
 	}
-	if !whole && (a.score < minPieceScore || !s.holdsRandomWord(start, end)) {
+	if !whole && (a.score < minPieceScore || !holdsRandomWord(s.text[start:end])) {
 		return false
 	}
-	c := candidate{Match{Start: start, End: end, Label: e.handle.Label}, edits}
-	if whole && !e.encoded && edits <= length/5 && head+tail <= 3 {
+	c := candidate{Match{Start: start, End: end, Label: e.handle.Label, Basis: Stored}, edits}
+	if whole && !e.encoded && edits <= length/5 && max(head, tail) <= 4 {
 		c.Handle = e.handle
 	}
 	s.found = append(s.found, c)
@@ -149,15 +149,6 @@ func (s *search) widen(at, direction, n int) int {
 		at += direction
 	}
 	return at
-}
-
-func (s *search) holdsRandomWord(start, end int) bool {
-	for word := range words(s.text[start:end], isSpace) {
-		if word.len() >= 8 && detect.LooksRandom(s.text[start:end][word.start:word.end]) {
-			return true
-		}
-	}
-	return false
 }
 
 // matches gives a handle only to the one value that fits a place best.

@@ -125,26 +125,35 @@ func fieldLabel(text []byte, word span) string {
 	var buffer [longestName]byte
 	defer clear(buffer[:])
 	name = buffer[:copy(buffer[:], name)]
-	start := len(name)
-	for spaces := 0; start > 0; start-- {
-		c := &name[start-1]
-		if at := strings.IndexByte("0@15 ", *c); at >= 0 {
-			// An underscore is often read as a space, so the word before belongs to the name too.
-			if *c == ' ' {
-				if spaces++; spaces == 2 {
-					break
-				}
-			}
-			*c = "OOIS_"[at]
+	// An underscore is often read as a space, so a short word before may belong to the name too.
+	const longestQualifier = 10
+	start := readName(name)
+	if !detect.SecretField(name[start:]) {
+		if start == 0 || name[start-1] != ' ' {
+			return ""
+		}
+		name[start-1] = '_'
+		qualifier := readName(name[:start-1])
+		if start-qualifier > longestQualifier || !detect.SecretField(name[qualifier:]) {
+			return ""
+		}
+		start = qualifier
+	}
+	return bindings.Label(string(name[start:]))
+}
+
+// readName returns where the name that ends text starts. It makes letters of the digits that stand for them.
+func readName(text []byte) (start int) {
+	for start = len(text); start > 0; start-- {
+		c := &text[start-1]
+		if at := strings.IndexByte("0@15", *c); at >= 0 {
+			*c = "OOIS"[at]
 		}
 		if !isAlnum(*c) && *c != '_' && *c != '-' {
 			break
 		}
 	}
-	if name = name[start:]; !detect.SecretField(name) && !detect.SecretField(bytes.ToUpper(name)) {
-		return ""
-	}
-	return bindings.Label(string(bytes.ToUpper(name)))
+	return start
 }
 
 // looksGenerated tells a value from code, a reference to a value, and a row of dots that was read as letters.
@@ -192,5 +201,14 @@ func privateKeys(text []byte) (matches []Match) {
 }
 
 func isBase64Line(line []byte) bool {
-	return len(line) >= 40 && bytes.Count(line, []byte(" ")) <= len(line)/10 && !bytes.ContainsAny(line[8:len(line)-4], "=:") && detect.LooksRandom(bytes.ReplaceAll(line, []byte(" "), nil))
+	return len(line) >= 40 && bytes.Count(line, []byte(" ")) <= len(line)/10 && !bytes.ContainsAny(line[8:len(line)-4], "=:") && holdsRandomWord(line)
+}
+
+func holdsRandomWord(text []byte) bool {
+	for word := range words(text, isSpace) {
+		if word.len() >= 8 && detect.LooksRandom(text[word.start:word.end]) {
+			return true
+		}
+	}
+	return false
 }

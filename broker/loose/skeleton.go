@@ -15,9 +15,20 @@ import (
 type Match struct {
 	Start, End int
 	Label      string
+	Basis      Basis
 	// Handle is set only when the place certainly shows that stored value.
 	Handle bindings.Handle
 }
+
+// Basis is why a place is thought to show a secret.
+type Basis uint8
+
+// The bases of a match.
+const (
+	Shape    Basis = iota // it is roughly what a secret looks like
+	Detected              // a detector found it, taking the text as it stands
+	Stored                // it is roughly a stored value, or a piece of one
+)
 
 // symbolBits is the width of a folded character.
 const symbolBits = 5
