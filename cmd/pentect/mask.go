@@ -18,14 +18,14 @@ Example:
     kubectl get secret app -o yaml | pentect mask`
 }
 
-func (*maskCmd) Run(a *app) error { return maskToStdout(a, os.Stdin, detect.Hint{}) }
+func (*maskCmd) Run(a *app) error { return maskTo(os.Stdout, a, os.Stdin, detect.Hint{}) }
 
-func maskToStdout(a *app, source io.Reader, hint detect.Hint) error {
+func maskTo(w io.Writer, a *app, source io.Reader, hint detect.Hint) error {
 	client, err := a.Client()
 	if err != nil {
 		return err
 	}
-	report, err := client.MaskStream(os.Stdout, source, hint)
+	report, err := client.MaskStream(w, source, hint)
 	exec.WarnOfFindings(client.Session(), report)
 	return err
 }

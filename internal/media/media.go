@@ -1,7 +1,16 @@
 // Package media inspects images and documents before they leave the machine.
 package media
 
-import "context"
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+
+	"pentect/broker"
+	"pentect/broker/loose"
+	"pentect/broker/mask"
+	"pentect/internal/config"
+)
 
 // Verdict says what may be sent in place of the inspected bytes.
 type Verdict uint8
@@ -27,21 +36,143 @@ type Result struct {
 	MediaType string
 	// Note is for the model: what was covered or replaced, or why the content is withheld. It may be empty, except when Blocked.
 	Note string
+	// Text is the masked text of a PDF that could be read, whatever the verdict.
+	Text []byte
+	// Cause says, with a hint, why the content or a part of it could not be inspected.
+	Cause error
 }
 
 // Inspector judges media for one session. It is safe for concurrent use.
-type Inspector struct{}
+type Inspector struct {
+	session *broker.Session
+	cache   cache
+	// turns keeps a request full of screenshots from decoding all of them at once.
+	turns chan struct{}
+}
 
-// NewInspector returns an inspector that uses the session's broker and config.
-func NewInspector[Session any](_ *Session) *Inspector { return &Inspector{} }
+// NewInspector returns an inspector that uses the session's config and its running broker.
+func NewInspector(session *broker.Session) *Inspector {
+	return &Inspector{session: session, turns: make(chan struct{}, 2)}
+}
+
+// evidence is what has been read from a file. It is judged again whenever the
+// file is seen, because the session may since have learnt of another secret.
+type evidence interface {
+	// judge is given the file again, and its last result. Text with a Cause
+	// leaves out a part that cannot be inspected, from a file that is otherwise clean.
+	judge(b secrets, file []byte, last Result) (Result, error)
+	// texts returns everything that it holds of the file's content.
+	texts() [][]byte
+}
 
 // Inspect judges an image, a PDF, a text document or other bytes by their content.
 // It fails only when the broker is gone or ctx ends.
-func (i *Inspector) Inspect(_ context.Context, _ []byte, _ string) (Result, error) {
-	return i.Uninspected("a file"), nil
+func (i *Inspector) Inspect(ctx context.Context, data []byte, mediaType string) (Result, error) {
+	// Connect would start a new broker, which knows none of the values.
+	client, err := i.session.ConnectRunning()
+	if err != nil {
+		return Result{}, err
+	}
+	defer client.Close()
+	b := secrets{client}
+
+	kind := sniff(data)
+	if kind == "" {
+		if text, ok := asText(data, mediaType); ok {
+			return inspectText(b, text, mediaType)
+		}
+		return i.unscanned("a file", errUnknownKind()), nil
+	}
+	what, read := "an image", readImage
+	if kind == typePDF {
+		what, read = "a PDF", readPDF
+	}
+	if err := i.ready(kind); err != nil {
+		return i.unscanned(what, err), nil
+	}
+	return i.cache.with(ctx, sha256.Sum256(data), func(e *entry) (Result, error) {
+		if e.evidence == nil && e.failure == nil {
+			if e.evidence, e.failure = i.inTurn(ctx, read, data, kind); e.failure != nil && ctx.Err() != nil {
+				e.failure = nil
+				return Result{}, ctx.Err()
+			}
+		}
+		if e.failure != nil {
+			return i.unscanned(what, explain(e.failure)), nil
+		}
+		result, err := e.evidence.judge(b, data, e.result)
+		if result.Verdict == Text && result.Cause != nil && i.session.Config.UnscannedImages == config.UnscannedAllow {
+			result = Result{Verdict: Unscanned, Cause: result.Cause, Text: result.Text}
+		}
+		return result, err
+	})
+}
+
+type reader func(ctx context.Context, data []byte, kind string) (evidence, error)
+
+func (i *Inspector) inTurn(ctx context.Context, read reader, data []byte, kind string) (_ evidence, err error) {
+	select {
+	case i.turns <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	defer func() {
+		<-i.turns
+		// A decoder that trips over a damaged file must not take the gateway down.
+		if recover() != nil {
+			err = errors.New("it is broken")
+		}
+	}()
+	return read(ctx, data, kind)
+}
+
+// ready returns why no file of a kind can be inspected now, or nil.
+func (i *Inspector) ready(kind string) error {
+	if i.session.Config.OCR == config.OCROff {
+		return errOCROff()
+	}
+	missing := missingForImages()
+	if kind == typePDF {
+		missing = Missing()
+	}
+	return errMissing(missing)
 }
 
 // Uninspected applies image.unscanned to content that Pentect never sees, such as "a linked image".
-func (i *Inspector) Uninspected(what string) Result {
-	return Result{Verdict: Blocked, Note: "[Pentect withheld " + what + ", because it could not be inspected for secrets.]"}
+func (i *Inspector) Uninspected(what string) Result { return i.unscanned(what, errNotSeen()) }
+
+func (i *Inspector) unscanned(what string, cause error) Result {
+	if i.session.Config.UnscannedImages == config.UnscannedAllow {
+		return Result{Verdict: Unscanned, Cause: cause}
+	}
+	return Result{Verdict: Blocked, Cause: cause, Note: withheldNote(what, cause)}
+}
+
+// secrets is the two questions that the broker answers about text.
+type secrets struct{ client *broker.Client }
+
+// mask is for exact text. What the detectors find in it is stored. The result for an unchanged text is nil.
+func (b secrets) mask(texts ...mask.Text) ([][]byte, error) {
+	masked, _, err := b.client.MaskTexts(texts, broker.MaskOptions{})
+	return masked, err
+}
+
+// find is for text that OCR has read. Nothing in it is stored.
+func (b secrets) find(sheets ...*sheet) ([][]loose.Match, error) {
+	texts := make([][]byte, len(sheets))
+	for i, s := range sheets {
+		texts[i] = s.text
+	}
+	return b.client.FindLoosely(texts)
+}
+
+func inspectText(b secrets, text []byte, mediaType string) (Result, error) {
+	masked, err := b.mask(mask.Text{Data: text})
+	if err != nil {
+		return Result{}, err
+	}
+	if masked[0] == nil {
+		return Result{Verdict: Clean}, nil
+	}
+	return Result{Verdict: Text, Data: masked[0], MediaType: textType(mediaType)}, nil
 }

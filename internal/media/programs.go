@@ -3,6 +3,9 @@ package media
 import (
 	"os/exec"
 	"runtime"
+
+	"pentect/internal/media/ocr"
+	"pentect/internal/media/pdf"
 )
 
 // Requirement is a program that inspection needs.
@@ -12,31 +15,32 @@ type Requirement struct {
 	Install string // the command that installs it on this platform
 }
 
-// Missing returns the programs that are needed and are not installed.
-func Missing() []Requirement {
-	var missing []Requirement
-	for _, need := range []Requirement{tesseract(), poppler("pdftotext")} {
-		if _, err := exec.LookPath(need.Program); err != nil {
-			missing = append(missing, need)
+// Missing returns the programs that are needed and are not installed, one for each package.
+func Missing() []Requirement { return append(missingForImages(), missingForPDFs()...) }
+
+func missingForImages() []Requirement {
+	return firstMissing([]string{ocr.Program}, "images", installCommand("tesseract-ocr", "tesseract"))
+}
+
+func missingForPDFs() []Requirement {
+	return firstMissing(pdf.Programs(), "PDFs", installCommand("poppler-utils", "poppler"))
+}
+
+func firstMissing(programs []string, purpose, install string) []Requirement {
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			return []Requirement{{program, purpose, install}}
 		}
 	}
-	return missing
+	return nil
 }
 
-func tesseract() Requirement {
-	return Requirement{"tesseract", "images", installCommand("tesseract-ocr", "tesseract", "tesseract")}
-}
-
-func poppler(program string) Requirement {
-	return Requirement{program, "PDFs", installCommand("poppler-utils", "poppler", "poppler")}
-}
-
-func installCommand(debian, homebrew, scoop string) string {
+func installCommand(debian, elsewhere string) string {
 	switch runtime.GOOS {
 	case "darwin":
-		return "brew install " + homebrew
+		return "brew install " + elsewhere
 	case "windows":
-		return "scoop install " + scoop
+		return "scoop install " + elsewhere
 	}
 	return "sudo apt-get install " + debian
 }
