@@ -1,0 +1,119 @@
+package jsondoc
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Quote returns text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+func Quote[Text ~string | ~[]byte](text Text) []byte {
+	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(text)+2), text)
+	return quoted
+}
+
+// Escape is Quote without the quotes.
+func Escape(text []byte) []byte {
+	quoted := Quote(text)
+	return quoted[1 : len(quoted)-1]
+}
+
+// Splice turns edits of the string v's Text into edits of the parsed text. What lies between them keeps its spelling.
+func (v Value) Splice(edits []Edit) []Edit {
+	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
+	spliced := make([]Edit, len(edits))
+	c := cursor{raw: v.contents()}
+	base := v.Start() + 1
+	for i, edit := range edits {
+		start, startOK := c.seek(edit.Start)
+		end, endOK := c.seek(edit.End)
+		if !startOK || !endOK {
+			return []Edit{{base, v.End() - 1, Escape(Apply(v.Text(), edits))}}
+		}
+		spliced[i] = Edit{base + start, base + end, Escape(edit.Text)}
+	}
+	return spliced
+}
+
+// cursor walks a string as it is written and as it reads, side by side.
+type cursor struct {
+	raw           []byte
+	written, read int
+}
+
+// seek returns the written offset for an offset of the text. It fails inside an escaped character.
+func (c *cursor) seek(offset int) (int, bool) {
+	for c.read < offset {
+		plain := c.raw[c.written : c.written+offset-c.read]
+		if n := bytes.IndexByte(plain, '\\'); n != 0 {
+			if n < 0 {
+				n = len(plain)
+			}
+			c.written, c.read = c.written+n, c.read+n
+			continue
+		}
+		r, size := escapeAt(c.raw[c.written:])
+		c.written, c.read = c.written+size, c.read+utf8.RuneLen(r)
+	}
+	return c.written, c.read == offset
+}
+
+func unescape(raw []byte) []byte {
+	plain := bytes.IndexByte(raw, '\\')
+	if plain < 0 {
+		return raw
+	}
+	text := make([]byte, 0, len(raw))
+	for ; plain >= 0; plain = bytes.IndexByte(raw, '\\') {
+		r, size := escapeAt(raw[plain:])
+		text = utf8.AppendRune(append(text, raw[:plain]...), r)
+		raw = raw[plain+size:]
+	}
+	return append(text, raw...)
+}
+
+// escapeAt reads the escape that raw starts with. A backslash that starts none stands for itself.
+func escapeAt(raw []byte) (r rune, size int) {
+	if len(raw) < 2 {
+		return '\\', 1
+	}
+	switch raw[1] {
+	case '"', '\\', '/':
+		return rune(raw[1]), 2
+	case 'n':
+		return '\n', 2
+	case 't':
+		return '\t', 2
+	case 'r':
+		return '\r', 2
+	case 'b':
+		return '\b', 2
+	case 'f':
+		return '\f', 2
+	}
+	r, ok := codeUnitAt(raw)
+	if !ok {
+		return '\\', 1
+	}
+	if !utf16.IsSurrogate(r) {
+		return r, 6
+	}
+	low, _ := codeUnitAt(raw[6:])
+	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+		return r, 6
+	}
+	return r, 12
+}
+
+func codeUnitAt(raw []byte) (rune, bool) {
+	if len(raw) < 6 || raw[0] != '\\' || raw[1] != 'u' {
+		return 0, false
+	}
+	unit, err := strconv.ParseUint(string(raw[2:6]), 16, 16)
+	return rune(unit), err == nil
+}

@@ -1,0 +1,102 @@
+package toolcall
+
+import (
+	"slices"
+	"strings"
+
+	"pentect/bindings"
+)
+
+// kind says what may happen to the handles in a tool's input.
+type kind uint8
+
+const (
+	general  kind = iota // restored, except in a field that holds a command
+	keeps                // never restored
+	pathOnly             // a local search: its pattern would reach an argument list
+	editor               // restored, and guarded against losing a value
+	patcher              // an editor whose input is a patch
+	shell                // never restored; runs through Pentect
+	terminal             // types into a program that is already running
+	script               // JavaScript that calls other tools
+)
+
+// kindOf judges a tool by its name, which is all that a response says about it.
+func kindOf(name string) kind {
+	tool := bindings.Label(name)
+	words := strings.FieldsFunc(tool, func(r rune) bool { return r == '_' })
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
+	}
+	switch strings.Join(words, "_") {
+	case "TASK", "AGENT", "SKILL", "QUESTION", "TASK_CREATE", "TASK_UPDATE", "SEND_MESSAGE", "ASK_USER", "ASK_USER_QUESTION",
+		"EXIT_PLAN_MODE", "ENTER_PLAN_MODE", "UPDATE_PLAN", "REQUEST_USER_INPUT", "SEND_INPUT", "SAVE_MEMORY", "MEMORY", "THINK",
+		"STRUCTURED_OUTPUT", "CRON_CREATE", "WORKFLOW", "FOLLOWUP_TASK", "CODEBASE_INVESTIGATOR", "COMPLETE_TASK", "UPDATE_TOPIC":
+		return keeps
+	case "GREP", "GLOB", "GREP_SEARCH", "GREP_FILES", "SEARCH_FILE_CONTENT":
+		return pathOnly
+	}
+	switch {
+	case isOwn(words):
+		return keeps
+	case has("STDIN", "KEYSTROKES"), has("TMUX", "TERMINAL", "PROCESS", "SHELL") && has("SEND", "INPUT", "INTERACT", "WRITE", "TYPE"):
+		return terminal
+	case has("BASH", "SHELL", "SH", "ZSH", "POWERSHELL", "PWSH", "TERMINAL", "COMMAND", "CMD"), tool == "MONITOR", tool == "EXEC":
+		return shell
+	case has("PATCH") && (len(words) == 1 || has("APPLY", "FILE")):
+		return patcher
+	case has("WRITE", "EDIT", "EDITOR", "REPLACE", "MULTIEDIT", "WRITEFILE") && !has("TODO", "TODOS"), has("FILE") && has("CREATE", "SAVE", "UPDATE"):
+		return editor
+	case has("FETCH", "SEARCH", "WEBFETCH", "WEBSEARCH", "CODESEARCH", "BROWSE", "NAVIGATE", "SCRAPE", "CRAWL"),
+		has("URL", "WEBPAGE", "WEB") && has("OPEN", "READ", "GET", "VISIT", "RUN"):
+		return keeps
+	case has("TODO", "TODOS", "TODOWRITE", "SUBAGENT", "AGENT") && words[0] != "MCP":
+		return keeps
+	}
+	return general
+}
+
+// isOwn reports whether the words name a tool of Pentect's MCP server, which takes handles as they are.
+func isOwn(words []string) bool {
+	return words[0] == "PENTECT" || len(words) > 1 && words[0] == "MCP" && words[1] == "PENTECT"
+}
+
+// isWrapped reports whether a launcher's wrapper or hook sees this tool's commands.
+func isWrapped(name string) bool {
+	switch name {
+	case "Bash", "Monitor", "bash", "exec_command", "shell", "shell_command", "local_shell", "run_shell_command":
+		return true
+	}
+	return false
+}
+
+// role says what a member of a tool's input holds.
+type role uint8
+
+const (
+	otherField   role = iota
+	commandField      // shell text, or an argument list
+	remarkField       // words for the user about the call
+	pathField
+	oldTextField // text that an edit looks for
+	wholeField   // the whole new content of a file
+	patchField
+)
+
+func roleOf(field string) role {
+	switch bindings.Label(field) {
+	case "COMMAND", "COMMANDS", "CMD", "COMMAND_LINE", "CMDLINE", "SHELL_COMMAND", "BASH_COMMAND", "ARGV":
+		return commandField
+	case "DESCRIPTION", "JUSTIFICATION", "EXPLANATION", "INSTRUCTION", "REASON", "PREFIX_RULE":
+		return remarkField
+	case "PATH", "FILE_PATH", "FILEPATH", "FILE", "FILENAME", "FILE_NAME", "TARGET_FILE", "NOTEBOOK_PATH", "ABSOLUTE_PATH", "DIR_PATH":
+		return pathField
+	case "OLD_STRING", "OLD_STR", "OLD_TEXT", "SEARCH", "FIND":
+		return oldTextField
+	case "CONTENT", "CONTENTS", "FILE_TEXT", "TEXT", "DATA":
+		return wholeField
+	case "PATCH", "PATCH_TEXT", "DIFF":
+		return patchField
+	}
+	return otherField
+}
