@@ -47,6 +47,7 @@ type server struct {
 	detectors detectorCache
 	pointers  pointerFile
 	traces    traceFile
+	restored  restoredFile
 	log       activity.Log
 	scrubber  *scrubber
 	usage     usage

@@ -65,7 +65,7 @@ func isVersion(segment string) bool {
 func ParseUpstream(text string) (*url.URL, error) {
 	upstream, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || (upstream.Scheme != "http" && upstream.Scheme != "https") || upstream.Host == "" {
-		return nil, fault.New("the provider's address is not an http or https URL", "Write it in full, as in https://llm.example.com/base.")
+		return nil, fault.New("the provider's address is not an http or https URL", "write it in full, as in https://llm.example.com/base")
 	}
 	return upstream, nil
 }

@@ -99,12 +99,15 @@ type placeholder struct {
 
 // displaces reports whether the file has something else in the placeholder's place.
 func (p placeholder) displaces(c change, existing []byte) bool {
+	key := bytes.TrimRight(p.before, " \t\"'=:")
+	assigns := bytes.ContainsAny(p.before[len(key):], "=:")
 	if !c.whole {
 		// Only the text that the edit takes out can be lost, and a later line of a settings file overrides an earlier one.
-		assigns := bytes.HasSuffix(bytes.TrimRight(p.before, ` "'`), []byte("=")) || bytes.HasSuffix(bytes.TrimRight(p.before, ` "'`), []byte(":"))
 		return assigns && bytes.Contains(existing, p.before) || len(p.before) == 0 && bytes.Equal(bytes.TrimSpace(c.added), p.text)
 	}
-	key := bytes.TrimRight(p.before, " \t\"'=:")
+	if assigns {
+		key = key[bytes.LastIndexAny(key, " \t\"'")+1:]
+	}
 	return bytes.Contains(existing, key) || p.label != "" && bytes.Contains(bytes.ToUpper(existing), []byte(p.label))
 }
 

@@ -29,15 +29,15 @@ func (r *Rewriter) restoreFields(tool string, k kind, root jsondoc.Value, fields
 		switch role := roleOf(f.name); {
 		case !hasReference(f.text), k == pathOnly && role != pathField, k != general && role == remarkField:
 		case holdsPatch(k, f):
-			f.edits, err = r.restore(tool, f.text, patchSpelling(f.text))
+			f.edits, err = r.restore(f.text, patchSpelling(f.text))
 		case k == general && (role == commandField || f.name == "script" && !strings.Contains(tool, "browser")):
 			err = r.wrapCommand(tool, root, f)
 		case k == general && f.name == "args" && hasCommand(fields) && hasHandle(f.text):
 			err = errNotInScript
 		case len(changes) == 1 && isJSONFile(changes[0].path), isJSONText(f.text):
-			f.edits, err = r.restore(tool, f.text, r.jsonSpelling(f.text, changes))
+			f.edits, err = r.restore(f.text, r.jsonSpelling(f.text, changes))
 		default:
-			f.edits, err = r.restore(tool, f.text, func(_ int, value []byte) []byte { return value })
+			f.edits, err = r.restore(f.text, func(_ int, value []byte) []byte { return value })
 		}
 		if err != nil {
 			return err
@@ -56,7 +56,7 @@ func holdsPatch(k kind, f *field) bool {
 type spelling func(at int, value []byte) []byte
 
 // restore returns the edits that put values in the place of text's handles. One that the session never had stays.
-func (r *Rewriter) restore(tool string, text []byte, spell spelling) (edits []jsondoc.Edit, err error) {
+func (r *Rewriter) restore(text []byte, spell spelling) (edits []jsondoc.Edit, err error) {
 	for match := range bindings.FindHandles(text) {
 		live, lost, err := r.Store.Check(match.Handle)
 		if err != nil {
@@ -68,7 +68,7 @@ func (r *Rewriter) restore(tool string, text []byte, spell spelling) (edits []js
 		if !live {
 			continue
 		}
-		value, err := r.Store.Fetch(match.Handle, tool)
+		value, err := r.Store.Fetch(match.Handle)
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,24 @@ import (
 var errUnclearScript = errors.New("it is not clear which tool a handle in this script is for; " +
 	"write it in one plain string literal, directly in the arguments of the tools.* call that needs it")
 
+// checkWrappedScript stops the calls in a script that neither a launcher's wrapper nor its hook would see.
+func checkWrappedScript(src []byte) error {
+	literals, tools := scanScript(src)
+	typing := func(tool string) bool { return kindOf(tool) == terminal }
+	for _, l := range literals {
+		text := src[l.start:l.end]
+		if hasReference(text) && (typing(l.tool) || l.tool == "" && slices.ContainsFunc(tools, typing)) {
+			return errTyping
+		}
+		if strings.TrimPrefix(l.field, "_") == "shell" {
+			if err := checkWrappedShell(string(text)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // rewriteScript treats each string literal of a JavaScript program as input to the tool that it is for.
 func (r *Rewriter) rewriteScript(f *field) error {
 	literals, tools := scanScript(f.text)
@@ -51,7 +69,7 @@ func (r *Rewriter) rewriteLiteral(tool string, l literal, text []byte) ([]jsondo
 				return nil, err
 			}
 		}
-		return r.restore(tool, text, func(at int, value []byte) []byte {
+		return r.restore(text, func(at int, value []byte) []byte {
 			if bytes.ContainsRune(value, '\n') {
 				before := unescapeLines(text[:at+1])
 				value = continueLines(value, before[bytes.LastIndexByte(before, '\n')+1])
@@ -59,7 +77,7 @@ func (r *Rewriter) rewriteLiteral(tool string, l literal, text []byte) ([]jsondo
 			return l.spell(value)
 		})
 	}
-	return r.restore(tool, text, func(_ int, value []byte) []byte { return l.spell(value) })
+	return r.restore(text, func(_ int, value []byte) []byte { return l.spell(value) })
 }
 
 // wrapLiteral does to a literal what wrap does to a command, if the literal is all of the command.

@@ -48,7 +48,7 @@ func (d dialect) opening(exec []string) string {
 		exec = slices.Concat(exec, []string{"--shell", "powershell"})
 	}
 	for _, word := range exec {
-		if d == posix && !strings.ContainsFunc(word, func(r rune) bool { return r > 127 || !isWordByte(byte(r)) && !strings.ContainsRune("/.-", r) }) {
+		if d == posix && !strings.ContainsFunc(word, func(r rune) bool { return r > 127 || !isWordByte(byte(r)) && !strings.ContainsRune("/.-=", r) }) {
 			b.WriteString(word + " ")
 			continue
 		}
@@ -79,10 +79,16 @@ var errNotInScript = errors.New("a handle works only inside the text of a shell 
 
 // wrapCommands sends each command that refers to a value through Pentect. A handle anywhere else would run as it is written.
 func (r *Rewriter) wrapCommands(tool string, root jsondoc.Value, fields []*field) error {
+	commanded, texts := hasCommand(fields), 0
+	for _, f := range fields {
+		if f.name != "" {
+			texts++
+		}
+	}
 	for _, f := range fields {
 		switch role := roleOf(f.name); {
 		case !hasReference(f.text), role == remarkField:
-		case role == commandField, len(fields) == 1, isScriptField(f.name) && !hasCommand(fields):
+		case role == commandField, !commanded && (isScriptField(f.name) || root.Get(f.name) == f.value && texts == 1), !root.Present():
 			if err := r.wrapCommand(tool, root, f); err != nil {
 				return err
 			}
@@ -122,12 +128,22 @@ func takesScript(flag string) bool {
 	return strings.EqualFold(flag, "-Command") || strings.HasPrefix(flag, "-") && strings.HasSuffix(flag, "c")
 }
 
+// checkWrappedShell stops a command for a shell that the launcher's wrapper does not stand in for.
+func checkWrappedShell(program string) error {
+	if program != "" && !slices.Contains([]string{"bash", "zsh", "sh"}, path.Base(program)) {
+		return errors.New("a handle works only in the default shell; leave out the shell argument")
+	}
+	return nil
+}
+
+var errTyping = errors.New("a handle cannot be typed into a program that is already running; " +
+	`start a new command that has it, such as: printf '%s\n' '<handle>' | program`)
+
 // refuseTyping stops a reference on its way into a running program: a terminal would echo the value, and a shell would run it.
 func refuseTyping(fields []*field) error {
 	for _, f := range fields {
 		if roleOf(f.name) != remarkField && hasReference(f.text) {
-			return errors.New("a handle cannot be typed into a program that is already running; " +
-				"start a new command that has it, such as: printf '%s\\n' '<handle>' | program")
+			return errTyping
 		}
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 type Store interface {
 	// Check says whether a handle's value is there. lost is why a value that was there is gone.
 	Check(bindings.Handle) (live bool, lost, err error)
-	// Fetch returns a live handle's value for a tool.
-	Fetch(h bindings.Handle, tool string) ([]byte, error)
+	// Fetch returns a live handle's value.
+	Fetch(bindings.Handle) ([]byte, error)
 	// Remember notes that undo turns a rewritten text back into what the provider sent.
 	Remember(text []byte, undo []jsondoc.Edit) error
 }
@@ -55,19 +55,23 @@ func (r *Rewriter) Rewrite(call Call) ([]byte, error) {
 	if call.Freeform && (call.Tool == "exec" || call.Tool == "js_repl") {
 		k = script
 	}
-	if k == keeps || r.WrappedShell && (isWrapped(call.Tool) || k == script && call.Tool == "exec") {
+	if k == keeps {
 		return nil, nil
 	}
 	root, fields, err := split(call)
 	if err != nil || len(fields) == 0 {
 		return nil, err
 	}
-	switch k {
-	case script:
+	switch {
+	case r.WrappedShell && k == script && call.Tool == "exec":
+		err = checkWrappedScript(call.Input)
+	case r.WrappedShell && isWrapped(call.Tool):
+		err = checkWrappedShell(root.Get("shell").Str())
+	case k == script:
 		err = r.rewriteScript(fields[0])
-	case terminal:
+	case k == terminal:
 		err = refuseTyping(fields)
-	case shell:
+	case k == shell:
 		err = r.wrapCommands(call.Tool, root, fields)
 	default:
 		err = r.restoreFields(call.Tool, k, root, fields)

@@ -1,0 +1,172 @@
+package broker
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+	"pentect/broker/mask"
+	"pentect/broker/store"
+	"pentect/internal/activity"
+)
+
+// Revision is a state of what the session hides. While it stays the same, so does the masking of any text.
+type Revision struct {
+	Instance string
+	Count    uint64
+}
+
+// Outbound is the masked strings of a provider request.
+type Outbound struct {
+	// Texts[i] is nil when text i is unchanged.
+	Texts [][]byte `json:"-"`
+	// HoldsFor is the revision whose values are all hidden in Texts. Current is the session's when the call ended.
+	HoldsFor, Current Revision
+}
+
+type outboundReply struct {
+	Outbound
+	Changed []int
+}
+
+// MaskOutbound is MaskTexts with Remember, for the gateway. authored lists the texts that the model wrote:
+// one that RememberRestored has seen is first turned back into what the provider sent.
+func (c *Client) MaskOutbound(texts []mask.Text, authored []int) (Outbound, error) {
+	reply, changed, err := opOutbound.do(c, authored, textBlobs(texts)...)
+	if err != nil {
+		return Outbound{}, err
+	}
+	reply.Texts = spread(changed, reply.Changed, len(texts))
+	return reply.Outbound, nil
+}
+
+var opOutbound = newOp("outbound", func(c *call, authored []int) (reply outboundReply, err error) {
+	texts, err := c.texts()
+	count := len(texts)
+	if err != nil || slices.ContainsFunc(authored, func(i int) bool { return i < 0 || i >= count }) {
+		return reply, errors.New("malformed outbound request")
+	}
+	undone := map[int][]byte{}
+	for _, i := range authored {
+		if original := c.restorations().undo(texts[i].Data); original != nil {
+			// The restored text is searched as well: after a restart it may be all that still holds the value.
+			texts = append(texts, texts[i])
+			texts[i].Data, undone[i] = original, original
+		}
+	}
+
+	before := c.index.Revision()
+	masked, report := c.masker().Texts(texts, c.traces.note)
+	reply.HoldsFor, reply.Current = Revision{c.instance, before}, Revision{c.instance, c.index.Revision()}
+	if reply.Current.Count-before == uint64(report.Learned) {
+		reply.HoldsFor = reply.Current
+	}
+	store.Wipe(masked[count:])
+	for i, original := range undone {
+		if masked[i] == nil {
+			masked[i] = original
+		}
+	}
+	reply.Changed = c.replyTexts(masked[:count])
+	c.recordFindings(report.Findings)
+	c.traceStored(reply.Current.Count)
+	return reply, c.traces.save()
+})
+
+// traceStored keeps a trace of each secret that would not come back from a file. If the broker is stopped
+// under a running gateway, its successor then hides those too.
+func (c *call) traceStored(revision uint64) {
+	r := c.restorations()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.tracedAt == revision {
+		return
+	}
+	r.tracedAt = revision
+	for _, entry := range c.store.List() {
+		fromFile := filepath.IsAbs(entry.Source) && c.config.RememberFiles
+		if r.traced[entry.Handle] || entry.Secrecy != detect.Secret || fromFile || entry.Source == store.SourceDetected || entry.Source == store.SourceCopy {
+			continue
+		}
+		if values, _, err := c.store.Fetch([]bindings.Ref{entry.Handle.Ref()}); err == nil {
+			c.traces.note(values[0], entry.Handle)
+			r.traced[entry.Handle] = true
+			store.Wipe(values)
+		}
+	}
+}
+
+type restoreRequest struct {
+	Handle bindings.Handle
+	Use    Use
+}
+
+// Restore fetches a value that goes into a client's transcript, and keeps its trace.
+func (c *Client) Restore(handle bindings.Handle, use Use) ([]byte, error) {
+	_, values, err := opRestore.do(c, restoreRequest{handle, use})
+	if err != nil {
+		return nil, err
+	}
+	return values[0], nil
+}
+
+var opRestore = newOp("restore", func(c *call, request restoreRequest) (_ none, err error) {
+	refs := []bindings.Ref{request.Handle.Ref()}
+	if c.out, _, err = c.store.Fetch(refs); err != nil {
+		return none{}, err
+	}
+	if entry := c.store.Lookup(refs)[0]; entry.Secrecy == detect.Secret {
+		c.traces.note(c.out[0], entry.Handle)
+	}
+	c.record(activity.Event{Kind: activity.Injected, Label: request.Handle.Label, Channel: request.Use.Channel, Program: request.Use.Program})
+	return none{}, c.traces.save()
+})
+
+// Undo says that the provider sent Text where a restored text has the bytes [Start, End). Text never holds a value.
+type Undo struct {
+	Start, End int
+	Text       string
+}
+
+// RememberRestored records how to turn a text back into what the provider sent. The steps are in order.
+// Masking alone would miss the values that are never hidden, and whatever was escaped or quoted.
+func (c *Client) RememberRestored(text []byte, steps []Undo) error {
+	_, _, err := opRememberRestored.do(c, steps, text)
+	return err
+}
+
+var opRememberRestored = newOp("remember-restored", func(c *call, steps []Undo) (none, error) {
+	if len(c.in) != 1 || !inOrder(steps, len(c.in[0])) {
+		return none{}, errors.New("malformed remember-restored request")
+	}
+	return none{}, c.restorations().remember(c.in[0], steps)
+})
+
+func inOrder(steps []Undo, size int) bool {
+	at := 0
+	for _, step := range steps {
+		if step.Start < at || step.End < step.Start {
+			return false
+		}
+		at = step.End
+	}
+	return len(steps) > 0 && at <= size
+}
+
+// TrustUpload records that the file with this id at a provider was inspected on its way there.
+func (c *Client) TrustUpload(id string) error {
+	_, _, err := opTrustUpload.do(c, id)
+	return err
+}
+
+var opTrustUpload = newOp("trust-upload", func(c *call, id string) (none, error) { return none{}, c.restorations().trust(id) })
+
+// TrustsUpload reports whether TrustUpload has seen id in this session.
+func (c *Client) TrustsUpload(id string) (bool, error) {
+	trusted, _, err := opTrustsUpload.do(c, id)
+	return trusted, err
+}
+
+var opTrustsUpload = newOp("trusts-upload", func(c *call, id string) (bool, error) { return c.restorations().trusts(id), nil })

@@ -1,0 +1,71 @@
+package gateway
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"pentect/broker/mask"
+)
+
+// maskHead masks a request's headers and query in place, but for the client's own credentials and the protocol's ids.
+// It returns the session's revision.
+func (s *Server) maskHead(r *http.Request) (revision, error) {
+	texts := []mask.Text{{Data: []byte(r.URL.Path)}}
+	setters := []func(string){nil}
+	add := func(field, text string, set func(string)) {
+		texts, setters = append(texts, mask.Text{Field: field, Data: []byte(text)}), append(setters, set)
+	}
+	for name, values := range r.Header {
+		for i, value := range values {
+			if !isClientsOwn(name) {
+				add("", value, func(masked string) { values[i] = masked })
+			}
+		}
+	}
+	pairs := strings.Split(r.URL.RawQuery, "&")
+	for i, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		if pair == "" || slices.Contains([]string{"key", "api-key", "access_token", "pageToken", "page_token"}, name) {
+			continue
+		}
+		add("", queryText(name), func(masked string) { pairs[i] = url.QueryEscape(masked) + pairs[i][len(name):] })
+		add(name, queryText(value), func(masked string) { pairs[i] = strings.TrimSuffix(pairs[i], value) + url.QueryEscape(masked) })
+	}
+	result, err := s.store.Mask(texts, nil)
+	if err != nil {
+		return revision{}, err
+	}
+	if result.texts[0] != nil {
+		return revision{}, refuse(http.StatusBadRequest, "blocked a request that has a secret in its path", "check the model's name and the base URL")
+	}
+	for i, masked := range result.texts {
+		if masked != nil {
+			setters[i](string(masked))
+		}
+	}
+	r.URL.RawQuery = strings.Join(pairs, "&")
+	return result.current, nil
+}
+
+func queryText(escaped string) string {
+	if text, err := url.QueryUnescape(escaped); err == nil {
+		return text
+	}
+	return escaped
+}
+
+// isClientsOwn reports whether a header is one by which the client signs in, or hands back the provider's own state.
+func isClientsOwn(header string) bool {
+	name := strings.ToLower(header)
+	for _, suffix := range [...]string{
+		"authorization", "-auth", "key", "token", "-secret", "cookie", "-signature", "-attestation", "-state",
+		"-id", "_id", "-organization", "-project",
+	} {
+		if strings.HasSuffix(name, suffix) {
+			return true
+		}
+	}
+	return name == "content-type" || name == "content-length"
+}

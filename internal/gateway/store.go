@@ -1,0 +1,179 @@
+package gateway
+
+import (
+	"errors"
+	"net"
+	"sync"
+
+	"pentect/bindings"
+	"pentect/broker"
+	"pentect/broker/detect"
+	"pentect/broker/mask"
+	"pentect/broker/store"
+	"pentect/internal/gateway/jsondoc"
+	"pentect/internal/gateway/toolcall"
+)
+
+// sessionStore is the session as the gateway needs it.
+type sessionStore interface {
+	toolcall.Store
+	// Mask is broker.Client.MaskOutbound.
+	Mask(texts []mask.Text, authored []int) (masked, error)
+	// Show returns a handle's value for prose, or nil if the handle stays.
+	Show(bindings.Handle) []byte
+	// Trust and Trusts keep the ids of inspected uploads.
+	Trust(id string) error
+	Trusts(id string) (bool, error)
+	Refused(reason string)
+	Close() error
+}
+
+type revision = broker.Revision
+
+// masked is broker.Outbound.
+type masked struct {
+	texts             [][]byte
+	holdsFor, current revision
+}
+
+// or returns the masked form of text i, which was original.
+func (m masked) or(i int, original []byte) []byte {
+	if m.texts[i] == nil {
+		return original
+	}
+	return m.texts[i]
+}
+
+// link is the store of a real session. If the broker is stopped it starts another, which gets the files' values
+// back and hides the rest by their traces.
+type link struct {
+	session *broker.Session
+	watch   string
+
+	mu     sync.Mutex
+	client *broker.Client
+	closed bool
+}
+
+// connect returns the connection, which is a new one if gone is still in use.
+func (l *link) connect(gone *broker.Client) (*broker.Client, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil, net.ErrClosed
+	}
+	if l.client != nil && l.client != gone {
+		return l.client, nil
+	}
+	client, err := l.session.Connect()
+	if err != nil {
+		return nil, err
+	}
+	if l.watch != "" {
+		err = client.Watch(l.watch)
+	}
+	if err == nil {
+		_, err = client.MaskOutbound(nil, nil) // leaves the traces for a successor
+	}
+	if err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
+	if l.client != nil {
+		_ = l.client.Close() // its broker is gone
+	}
+	l.client = client
+	return client, nil
+}
+
+func (l *link) do(request func(*broker.Client) error) error {
+	client, err := l.connect(nil)
+	if err != nil {
+		return err
+	}
+	if err = request(client); !errors.Is(err, broker.ErrBrokerGone) {
+		return err
+	}
+	if client, err = l.connect(client); err != nil {
+		return err
+	}
+	return request(client)
+}
+
+func (l *link) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil
+	}
+	l.closed = true
+	return l.client.Close()
+}
+
+func (l *link) Mask(texts []mask.Text, authored []int) (result masked, err error) {
+	err = l.do(func(c *broker.Client) error {
+		out, err := c.MaskOutbound(texts, authored)
+		result = masked{out.Texts, out.HoldsFor, out.Current}
+		return err
+	})
+	return result, err
+}
+
+func (l *link) lookup(h bindings.Handle) (entry broker.Entry, err error) {
+	err = l.do(func(c *broker.Client) error {
+		entries, err := c.Lookup([]bindings.Ref{h.Ref()})
+		if err == nil {
+			entry = entries[0]
+		}
+		return err
+	})
+	return entry, err
+}
+
+func (l *link) Check(h bindings.Handle) (live bool, lost, err error) {
+	entry, err := l.lookup(h)
+	if err != nil || entry.State == store.Unknown && entry.Source == "" {
+		return false, nil, err
+	}
+	return entry.State == store.Live, entry.Err(h.Ref()), nil
+}
+
+func (l *link) restore(h bindings.Handle, channel string) (value []byte, err error) {
+	err = l.do(func(c *broker.Client) error {
+		value, err = c.Restore(h, broker.Use{Channel: channel, Program: "gateway"})
+		return err
+	})
+	return value, err
+}
+
+func (l *link) Fetch(h bindings.Handle) ([]byte, error) { return l.restore(h, "tool-call") }
+
+// Show keeps back a password that is a plain word. Clients quote prose in summaries, where nothing would give it away.
+func (l *link) Show(h bindings.Handle) []byte {
+	if entry, err := l.lookup(h); err != nil || entry.State != store.Live || entry.Secrecy == detect.Word {
+		return nil
+	}
+	value, _ := l.restore(h, "prose")
+	return value
+}
+
+func (l *link) Remember(text []byte, undo []jsondoc.Edit) error {
+	steps := make([]broker.Undo, len(undo))
+	for i, edit := range undo {
+		steps[i] = broker.Undo{Start: edit.Start, End: edit.End, Text: string(edit.Text)}
+	}
+	return l.do(func(c *broker.Client) error { return c.RememberRestored(text, steps) })
+}
+
+func (l *link) Trust(id string) error {
+	return l.do(func(c *broker.Client) error { return c.TrustUpload(id) })
+}
+
+func (l *link) Trusts(id string) (trusted bool, err error) {
+	err = l.do(func(c *broker.Client) error {
+		trusted, err = c.TrustsUpload(id)
+		return err
+	})
+	return trusted, err
+}
+
+func (l *link) Refused(reason string) { l.session.Refused(reason) }
