@@ -66,6 +66,7 @@ type row struct {
 const (
 	minOffsetDigits = 6
 	maxOffsetDigits = 16
+	wordDigits      = 4
 	maxRowLen       = 200
 )
 
@@ -86,18 +87,19 @@ func (r *run) readRow(src source, at int) (end int, isRow verdict) {
 	blanks := span(line[column:], isBlank)
 	column += blanks
 	group := span(line[column:], isHex)
-	if open && offset <= maxOffsetDigits && column+group == len(line) {
+	if open && offset <= maxOffsetDigits && group <= wordDigits && column+group == len(line) {
 		if len(r.rows) > 0 {
+			r.unread = group
 			return at, notYet
 		}
 		r.unsure = len(r.digits.text) > 0
 	}
 	if offset < minOffsetDigits || offset > maxOffsetDigits || blanks < 1 || blanks > 2 ||
-		group != 2 && group != 4 && (!colon || group == 0 || group%2 != 0) {
+		group != 2 && group != wordDigits && (!colon || group == 0) {
 		return at, no
 	}
 	first := len(r.digits.text)
-	words := !colon && group == 4
+	words := !colon && group == wordDigits
 	for next := group; next > 0 && next <= group; next = span(line[column:], isHex) {
 		if !words {
 			r.digits.copy(src.text, at+column, at+column+next)
@@ -106,6 +108,8 @@ func (r *run) readRow(src source, at int) (end int, isRow verdict) {
 			for _, i := range [...]int{2, 3, 0, 1} {
 				r.digits.put(symbol(line[column+i]), at+column, at+column+group)
 			}
+		} else if open && column+next == len(line) {
+			r.unread = next
 		}
 		column += next
 		blanks = span(line[column:], isBlank)

@@ -164,7 +164,7 @@ func eachJSONValue(text []byte, visit func(at int, value []byte, secretField boo
 		case c == '"':
 			value, end := decodeOnce(decoded, text, at+1, '\\', '"')
 			if rest := trimSpace(text[end+1:]); len(rest) > 0 && rest[0] == ':' {
-				secretField = detect.SecretField(value)
+				secretField = detect.SecretField(value) || detect.SecretField(bytes.TrimSuffix(value, []byte("s")))
 			} else {
 				visit(at, value, secretField)
 			}
@@ -278,7 +278,7 @@ func (a adder) urlParts(text []byte, depth int) (harmless int) {
 	}
 	inSegment := func(c byte) bool { return c != '/' && c != '?' && c != '#' && c != ';' && c != '&' }
 	at += span(text[at:], inSegment)
-	harmless = min(harmless, at)
+	path := at
 	for inQuery := false; at < len(text); {
 		inQuery = inQuery || text[at] != '/'
 		start := at + 1
@@ -290,6 +290,10 @@ func (a adder) urlParts(text []byte, depth int) (harmless int) {
 		if secretField || isGenerated(text[start:at]) {
 			add(start, at)
 		}
+	}
+	if harmless == len(text) {
+		// Nothing looks secret, so whatever follows the host may be.
+		return min(len(text), path+1)
 	}
 	return harmless
 }

@@ -30,6 +30,7 @@ type run struct {
 	open    bool  // the end of the text stopped it
 	midByte bool  // its last digit may share a byte with the next
 	unsure  bool  // its last digits may turn out to be the offset of a row
+	unread  int   // digits at the end of the text that are not in digits yet
 	rows    []row // of a hex dump
 	decoded []byte
 }
@@ -69,7 +70,8 @@ func (s *scanner) scanRuns(r radix, stretches []stretch, context, from int) {
 func (s *scanner) readRunAt(r radix, lead, floor int) {
 	at := s.runStart(r, lead, max(floor, lead-lookbehind))
 	for run := &s.run; ; at = run.end {
-		run.radix, run.open, run.midByte, run.unsure, run.rows = r, false, true, false, run.rows[:0]
+		run.radix, run.rows = r, run.rows[:0]
+		run.open, run.midByte, run.unsure, run.unread = false, true, false, 0
 		run.digits.reset()
 		if r == hexRadix {
 			run.readHex(s.source, at)
@@ -178,6 +180,9 @@ func (src source) readInRun(at int) reading {
 // Unless thorough is set, it passes over what decodes to noise, as long identifiers do.
 func (s *scanner) scanRun(from int, thorough bool) {
 	r := &s.run
+	if start := len(s.text) - r.unread; r.unread > 0 && start >= from {
+		s.openings = append(s.openings, opening{start, undecided, false})
+	}
 	digits := r.digits.text
 	settled := r.digits.before(from)
 	if settled == len(digits) {

@@ -10,10 +10,11 @@ import (
 const (
 	// chunkSize is the most new input that one scan takes, which bounds its scratch space.
 	chunkSize = 128 << 10
-	// Held text is scanned again with each write. So that small writes cannot
-	// make that quadratic, each byte written pays for rescanRatio bytes of it.
-	rescanRatio  = 32
-	rescanCredit = 4 << 20
+	// Held text is scanned again with each write. So that a long secret in small writes does not take
+	// quadratic time, a write pays for rescanBase bytes of that and each of its bytes for rescanRatio more.
+	rescanBase   = 512
+	rescanRatio  = 3
+	rescanCredit = 64 << 10
 )
 
 // Stream masks one stream of bytes. It is not safe for concurrent use.
@@ -35,6 +36,8 @@ type Stream struct {
 	learned []lesson
 	credit  int
 	stale   bool // buf has grown since the last scan
+	resting bool // buf is scrambled
+	dirty   int  // how much of buf's array has held input
 	out     []byte
 }
 
@@ -54,11 +57,12 @@ func (m Masker) NewStream(hint detect.Hint) *Stream {
 
 // Write takes more input and returns the output that is ready.
 func (s *Stream) Write(p []byte) []byte {
-	s.out = s.out[:0]
+	s.wake()
 	for chunk := range slices.Chunk(p, chunkSize) {
 		again := len(s.buf) - s.resume
 		s.buf = append(reserve(s.buf, len(chunk)), chunk...)
-		s.credit = min(s.credit+rescanRatio*len(chunk), rescanCredit)
+		s.dirty = max(s.dirty, len(s.buf))
+		s.credit = min(s.credit+rescanBase+rescanRatio*len(chunk), max(rescanCredit, again))
 		if s.stale = again > s.credit; !s.stale {
 			s.credit -= again
 			s.analyse(true)
@@ -74,17 +78,19 @@ func (s *Stream) Holding() bool { return s.shown < len(s.buf) }
 // Pause tells the stream that the writer has gone quiet. It returns the held
 // bytes that say too little to give a secret away, so that a prompt appears.
 func (s *Stream) Pause() []byte {
-	s.out = s.out[:0]
+	s.wake()
 	if s.stale {
 		s.analyse(true)
 	}
-	s.release(s.firm)
+	if s.release(s.firm); s.report.Masked > 0 || s.Holding() {
+		s.rest()
+	}
 	return s.out
 }
 
 // Close ends the input and returns the rest of the output.
 func (s *Stream) Close() []byte {
-	s.out = s.out[:0]
+	s.wake()
 	s.analyse(false)
 	s.release(len(s.buf))
 	s.wipeInput()
@@ -100,8 +106,26 @@ func (s *Stream) Wipe() {
 func (s *Stream) wipeInput() {
 	wipe(s.buf)
 	s.scanner.wipe()
+	s.resting, s.dirty = false, 0
 	s.buf, s.targets, s.learned = s.buf[:0], nil, nil
 	s.shown, s.resume, s.settled, s.hold, s.firm, s.stale = 0, 0, 0, 0, 0, false
+}
+
+// rest keeps a secret that a server once printed from lying in memory, as context, for as long as the server is quiet.
+func (s *Stream) rest() {
+	s.keepFrom(s.needed())
+	clear(s.buf[len(s.buf):s.dirty])
+	s.scanner.wipe()
+	s.Index.scramble(s.buf)
+	s.resting, s.dirty = true, len(s.buf)
+}
+
+// wake starts each call.
+func (s *Stream) wake() {
+	if s.resting {
+		s.Index.scramble(s.buf)
+	}
+	s.out, s.resting = s.out[:0], false
 }
 
 // Report counts what the stream has hidden and found so far.
@@ -185,7 +209,9 @@ func (s *Stream) release(limit int) {
 	}
 	s.show(limit)
 	s.targets = slices.DeleteFunc(s.targets, func(t target) bool { return t.end <= s.shown })
-	s.forget()
+	if s.needed() >= len(s.buf)/2 {
+		s.keepFrom(s.needed())
+	}
 }
 
 func (s *Stream) show(end int) {
@@ -195,12 +221,13 @@ func (s *Stream) show(end int) {
 	}
 }
 
-// forget drops the input that nothing can need again.
-func (s *Stream) forget() {
-	drop := min(s.shown, s.resume) - max(lookbehind, detect.Lookbehind)
-	if drop < len(s.buf)/2 {
-		return
-	}
+// needed returns the offset of the first input that may be needed again.
+func (s *Stream) needed() int {
+	return max(0, min(s.shown, s.resume)-max(2*lookbehind, detect.Lookbehind))
+}
+
+// keepFrom drops the input before an offset.
+func (s *Stream) keepFrom(drop int) {
 	s.buf = s.buf[:copy(s.buf, s.buf[drop:])]
 	for _, offset := range [...]*int{&s.shown, &s.resume, &s.settled, &s.hold, &s.firm} {
 		*offset -= drop

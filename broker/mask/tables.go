@@ -2,6 +2,7 @@ package mask
 
 import (
 	"crypto/rand"
+	"crypto/subtle"
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
@@ -27,6 +28,7 @@ const (
 	domainName         // the name of a stored word
 	domainLabel        // a label or name in use
 	domainHandle       // a handle in use
+	domainScramble
 	domains
 )
 
@@ -59,6 +61,15 @@ func (h *hasher) of(d domain, v uint64) uint64 { return h.extend(h.salts[d], v) 
 func (h *hasher) ofBytes(b []byte) uint64 { return maphash.Bytes(h.seed, b) }
 
 func (h *hasher) ofWindow(w window) uint64 { return h.extend(h.of(domainWindow, w.older), w.newer) }
+
+// scramble makes text unreadable, or readable again.
+func (h *hasher) scramble(text []byte) {
+	var pad [8]byte
+	for at := 0; at < len(text); at += len(pad) {
+		binary.LittleEndian.PutUint64(pad[:], h.of(domainScramble, uint64(at)))
+		subtle.XORBytes(text[at:], text[at:], pad[:])
+	}
+}
 
 // window holds the last 16 bytes read, the newest lowest.
 type window struct{ older, newer uint64 }

@@ -108,6 +108,11 @@ func (w *walker) fork(t *thread, c byte) {
 	case c == '\\' && t.size > 0 && t.at+1 < len(w.text) && isAlnum(w.text[t.at+1]):
 		// bash traces a quoted pattern with a backslash before every character.
 		w.pushSymbol(*t, symbol(w.text[t.at+1]), t.at+2)
+	case c == '\\' && t.at+1 < len(w.text) && isBreak(w.text[t.at+1]):
+		// A continued line, even if the next one starts like the rest of an escape.
+		continued := *t
+		continued.at++
+		w.forkSpacing(&continued, reading{symbol: symbol(w.text[t.at+1]), end: t.at + 2})
 	}
 	if !startsEscape(c) {
 		return

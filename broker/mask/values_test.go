@@ -1,0 +1,258 @@
+package mask
+
+import (
+	"encoding/hex"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+)
+
+func TestExactCopyGetsItsOwnHandle(t *testing.T) {
+	r := seeded(1)
+	key := randomKey(r)
+	for name, value := range map[string]string{
+		"token":             randomText(r, alnum, 35),
+		"password":          password,
+		"short":             "x7!",
+		"symbols":           `"'+\`,
+		"key":               key,
+		"trimmed key":       strings.TrimSpace(key),
+		"CRLF key":          strings.ReplaceAll(key, "\n", "\r\n"),
+		"escaped key":       strings.ReplaceAll(key, "\n", `\n`),
+		"URL":               "postgres://app:" + randomText(r, alnum, 12) + "@db.example.com:5432/app",
+		"URL with a word":   "postgres://postgres:postgres@localhost/app",
+		"plain URL":         "https://internal.example.com/status",
+		"JSON":              "{\n  \"user\": \"app\",\n  \"password\": \"" + randomText(r, alnum, 12) + "\"\n}\n",
+		"connection string": "Server=db;User Id=app;Password=" + randomText(r, alnum, 12) + ";",
+		"padded":            "\t " + randomText(r, alnum, 12) + " \n",
+		"coloured":          "ab\x1b[0m" + randomText(r, alnum, 12),
+		"binary":            string(randomBytes(r, 64)),
+		"sentence":          "correct horse battery staple",
+		"monotonous":        strings.Repeat("a", 1000),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession()
+			h := s.set("VALUE", value)
+			if got, want := s.check(t, "("+value+")\n"), "("+h+")\n"; got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+}
+
+func TestLargestValue(t *testing.T) {
+	r := seeded(1)
+	s := newSession()
+	value := string(randomBytes(r, MaxSpan))
+	h := s.set("VALUE", value)
+	if got := s.writes(false, chunks(value+"\n", 100)...); got != h+"\n" {
+		t.Errorf("got %.200q", got)
+	}
+	encoded := hex.EncodeToString([]byte(value)) + "\n"
+	masked := s.writes(false, chunks(encoded, 50_000)...)
+	if shape(masked) != "§§\n" || s.resolve(masked) != encoded || s.mask(encoded) != masked {
+		t.Errorf("a copy longer than MaxSpan gives %.200q", masked)
+	}
+}
+
+func TestKey(t *testing.T) {
+	r := seeded(1)
+	s := newSession()
+	key := randomKey(r)
+	s.set("KEY", key)
+	const begin, end = "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----"
+	for _, separator := range []string{"\r\n", " ", "", `\n`, "\n    ", "\n> "} {
+		s.expect(t, strings.ReplaceAll(key, "\n", separator), begin+separator+"§"+separator+end+separator)
+	}
+	for i, line := range keyBody(key) {
+		s.expect(t, line+"\n", "§\n")
+		s.expect(t, fmt.Sprintf("key.pem:%d:%s\n", i, line), fmt.Sprintf("key.pem:%d:§\n", i))
+	}
+	other := randomKey(r)
+	s.expect(t, other, other)
+	if masked := shape(s.check(t, toBase64(key))); masked != "§" {
+		t.Errorf("in base64: %q", masked)
+	}
+}
+
+func TestURL(t *testing.T) {
+	s := newSession()
+	s.set("DATABASE_URL", "postgres://app:"+url.PathEscape(password)+"@db.prod.example.com:5432/orders?sslmode=require")
+	s.expect(t, "password "+password+" refused\n", "password § refused\n")
+	s.expect(t, "postgres://app:"+url.PathEscape(password)+"@replica/x\n", "postgres://app:§@replica/x\n")
+	const log = "connecting to db.prod.example.com:5432/orders?sslmode=require as app with postgres://app\n"
+	s.expect(t, log, log)
+
+	token := randomText(seeded(1), alnum, 24)
+	for _, format := range []string{
+		"https://hooks.example.com/services/%s", "https://api.example.com/v1?api_key=%s&x=1", "https://%s@git.example.com/a.git",
+		"redis://:%s@cache:6379/0", "jdbc:sqlserver://db:1433;user=sa;password=%s", "Host=db;Password=%s;Database=app", "deploy:%s",
+	} {
+		s := newSession()
+		s.set("VALUE", fmt.Sprintf(format, token[:14]))
+		s.expect(t, "got "+token[:14]+".", "got §.")
+	}
+
+	s = newSession()
+	s.set("VALUE", "mysql://root:a/b@c?9#x@db/app?owner=me@example.com")
+	s.expect(t, "got a/b@c?9#x.", "got §.")
+}
+
+func TestJSONDocument(t *testing.T) {
+	r := seeded(1)
+	s := newSession()
+	key, id := randomKey(r), randomText(r, "0123456789abcdef", 40)
+	document := `{"type":"service_account","project_id":"orders-production","private_key_id":"` + id + `","private_key":"` + jsonEscape(key) +
+		`","db":{"passwords":["` + jsonEscape(password) + `"],"host":"db.internal.example.com"},"token_uri":"https://oauth2.example.com/token"}`
+	s.set("ACCOUNT", document)
+	const log = "{\n{\"type\":\"service_account\",\"project_id\":\"orders-production\"} db.internal.example.com https://oauth2.example.com/token\n"
+	s.expect(t, log, log)
+	s.expect(t, id+" "+password+" "+keyBody(key)[1], "§ § §")
+	s.expect(t, jsonEscape(document), "§")
+}
+
+func TestValueStoredInBase64(t *testing.T) {
+	s := newSession()
+	key := randomKey(seeded(1))
+	s.set("KEY_BASE64", toBase64(key))
+	s.set("LOGIN", toBase64("deploy:"+"x9Kq2Lm8Zr"))
+	s.expect(t, keyBody(key)[2]+" x9Kq2Lm8Zr", "§ §")
+}
+
+func TestOverlapsAreOneSpan(t *testing.T) {
+	text := randomText(seeded(1), alnum, 40)
+	s := newSession()
+	inner, left := s.set("INNER", text[5:15]), s.set("LEFT", text[:25])
+	s.set("RIGHT", text[20:])
+	for text, want := range map[string]string{text[:25]: left, text[5:15]: inner, text[5:15] + text[5:15]: inner + inner} {
+		if got := s.check(t, text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	union, size := bindings.HandleAt([]byte(s.check(t, text)))
+	if size == 0 || s.values[union] != text || !slices.Contains(s.copyOf[union], s.handles[text[20:]]) || !slices.Contains(s.copyOf[union], s.handles[text[:25]]) {
+		t.Errorf("the union is %q, a copy of %v", s.values[union], s.copyOf[union])
+	}
+}
+
+func TestWrapAtAnyOffset(t *testing.T) {
+	for _, size := range []int{8, 12, 35} {
+		value := "K" + randomText(seeded(1), alnum, size-1)
+		s := newSession()
+		s.set("VALUE", value)
+		for _, wrap := range []string{"\n", "\r\n", "\n      ", "\\\n", "\n> ", " │\n│ "} {
+			for at := 1; at < size; at++ {
+				text := "x " + value[:at] + wrap + value[at:] + " y"
+				masked := shape(s.check(t, text))
+				if at >= longGram || at >= minTelling && wrap[0] != ' ' {
+					s.expect(t, text, "x § y")
+				} else if at < minTelling && wrap[0] != ' ' && !strings.HasSuffix(masked, "§ y") {
+					t.Errorf("%q gives %q", text, masked)
+				}
+			}
+		}
+	}
+}
+
+func TestColourCodesStillArrive(t *testing.T) {
+	value := randomText(seeded(1), alnum, 35)
+	s := newSession()
+	s.set("VALUE", value)
+	s.set("PIN", "x7k2")
+	s.expect(t, "\x1b[31m"+value+"\x1b[0m", "\x1b[31m§\x1b[0m")
+	s.expect(t, "\x1b[31mx7k2\x1b[0m", "\x1b[31m§\x1b[0m")
+	s.expect(t, "\x1b[31m"+value[:2]+"\x1b[m\x1b[K"+value[2:], "\x1b[31m§\x1b[m\x1b[K§")
+	rainbow := "\x1b[31m" + strings.Join(chunks(value, 1), "\x1b[0m\x1b[32m") + "\x1b[0m"
+	s.expect(t, rainbow, "\x1b[31m§\x1b[0m\x1b[32m§\x1b[0m")
+}
+
+func TestHexDump(t *testing.T) {
+	for _, value := range []string{randomText(seeded(1), alnum, 35), password, "x7k2p9"} {
+		s := newSession()
+		s.set("VALUE", value)
+		for pad := range 16 {
+			masked := shape(s.check(t, hex.Dump([]byte(strings.Repeat(".", pad)+" "+value+" and more text to follow it"))))
+			for _, piece := range chunks(value, 4)[:len(value)/4] {
+				if strings.Contains(masked, piece) || strings.Contains(masked, fmt.Sprintf("% x", piece)) {
+					t.Errorf("%q shows in\n%s", piece, masked)
+				}
+			}
+		}
+	}
+}
+
+func TestOrdinaryTextIsLeftAlone(t *testing.T) {
+	s := newSession()
+	s.put("PORT", "3000", detect.Plain)
+	s.set("PIN", "4711")
+	s.set("CODE", "123456")
+	s.set("EMPTY", "")
+	s.set("BLANK", " \n")
+	s.set("HOST", "orders-db.internal.example.com")
+	s.set("PADDED", "x9Kq2Lm8"+strings.Repeat("0", 24))
+	for _, text := range []string{
+		"took 130005 ms on port 3000 \n",
+		"build 147110, id_4711 and 47115\n",
+		"1\n2\n3\n4\n5\n6\n",
+		"cache.internal.example.com\n",
+		"commit " + strings.Repeat("0", 40),
+		string(randomBytes(seeded(1), 4096)),
+	} {
+		s.expect(t, text, text)
+	}
+	s.expect(t, `pin=4711, "4711"\n4711%204711`, `pin=§, "§"\n§%20§`)
+}
+
+func TestWordIsHiddenOnlyAsASecret(t *testing.T) {
+	s := newSession()
+	s.put("DB_LOGIN", "postgres", detect.Word)
+	for _, text := range []string{
+		"§", "§\n", "a\r\n§\r\n", "\"§\"\n", "DB_LOGIN=§\n", "+ export DB_LOGIN='§'\n", `{"dbLogin": "§"}`, `{\"password\":\"§\"}`,
+		"password: § # default\n", "psql --password § -h db", "postgres://postgres:§@db/postgres", "curl -u admin:§ db",
+		"\x1b[1mPASSWORD\x1b[0m=§\n", "<password>§</password>", "the password is §\n",
+	} {
+		s.expect(t, strings.ReplaceAll(text, "§", "postgres"), text)
+	}
+	for _, text := range []string{
+		"connecting to postgres on db\n", "image: postgres:16\n", "user=postgres\n", "postgres is ready\n", "started postgres\n",
+		"password=postgresql\n", "secret_url=postgres://db\n", "postgres=# ", "image/postgres\n",
+	} {
+		s.expect(t, text, text)
+	}
+	if masked := s.check(t, "Authorization: Basic "+toBase64("admin:postgres")); shape(masked) != "Authorization: Basic YWRtaW46§" {
+		t.Errorf("got %q", masked)
+	}
+
+	s.put("DB_LOGIN", "postgres", detect.Secret)
+	s.put("DB_LOGIN", "postgres", detect.Plain)
+	s.expect(t, "started postgres\n", "started §\n")
+}
+
+func TestReferencesPassUntouched(t *testing.T) {
+	r := seeded(1)
+	s := newSession()
+	token := "AK" + randomText(r, alnum[:26]+"0123456789", 18)
+	h := s.set("DATABASE_PASSWORD", token)
+	for _, value := range []string{"DATABASE_PASSWORD", "BASE_PASS", "REDACTED", "PENTECT_", h[len(h)-18 : len(h)-2], ">>", h} {
+		s.set("OTHER", value)
+	}
+	binding := "$PENTECT_" + h[2:len(h)-2]
+	for _, text := range []string{h, h + h, binding + " ", "${PENTECT_DATABASE_PASSWORD}", Marker} {
+		s.expect(t, text, shape(text))
+	}
+
+	s = newSession()
+	s.set("TOKEN", token)
+	id := randomText(r, "0123456789abcdef", 16)
+	s.set("ID", id)
+	for _, text := range []string{"<<" + token + "_0123456789abcdef>>", "$PENTECT_" + token, "<<TOKEN_" + id + ">>"} {
+		if masked := s.check(t, text); strings.Contains(masked, token) || strings.Contains(masked, id) {
+			t.Errorf("%q shelters a secret: %q", text, masked)
+		}
+	}
+}
