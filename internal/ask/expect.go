@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"pentect/bindings"
 	"pentect/broker/detect"
 	"pentect/internal/fault"
 )
@@ -14,18 +15,20 @@ import (
 type expectation struct {
 	Provider string `json:"provider,omitempty"`
 	KeysURL  string `json:"keysURL,omitempty"`
-	Vendor   string `json:"vendor,omitempty"` // a key of any other vendor is a mistake
-	Strict   bool   `json:"strict,omitempty"` // so is anything that has none of Vendor's formats
-	Shape    string `json:"shape,omitempty"`  // one of Shapes
+	Vendor   string `json:"vendor,omitempty"`  // a key of any other vendor is a mistake
+	Strict   bool   `json:"strict,omitempty"`  // so is anything that has none of Vendor's formats
+	Borrows  string `json:"borrows,omitempty"` // another vendor's prefix that is no mistake
+	Shape    string `json:"shape,omitempty"`   // one of Shapes
 }
 
 // keyFormat is a row of the detectors' vendor table.
 type keyFormat struct {
-	Vendor string `json:"vendor"`
-	Name   string `json:"name"`
-	Prefix string `json:"prefix"`
-	MinLen int    `json:"minLen"`
-	MaxLen int    `json:"maxLen"`
+	Vendor   string `json:"vendor"`
+	Name     string `json:"name"`
+	Prefix   string `json:"prefix"`
+	MinLen   int    `json:"minLen"`
+	MaxLen   int    `json:"maxLen"`
+	Alphabet string `json:"alphabet"`
 }
 
 // Shapes lists the general formats that a Secret may name. page/checks.js has a check for each.
@@ -44,11 +47,14 @@ func expect(s Secret) (expectation, error) {
 		}
 	}
 	if p == nil {
-		e, _ := expectLabel(s.Name)
-		return e, nil
+		// The table gives some general labels too, and WEBHOOK_SECRET need not be Stripe's.
+		if e, ok := expectLabel(s.Name); ok && strings.HasPrefix(bindings.Label(s.Name), strings.ToUpper(strings.Fields(e.Vendor)[0])) {
+			return e, nil
+		}
+		return expectation{}, nil
 	}
 	vendor := cmp.Or(p.vendor, p.name)
-	return expectation{Provider: p.name, KeysURL: p.keysURL, Vendor: vendor, Strict: !p.shapeless && alwaysPrefixed(vendor)}, nil
+	return expectation{Provider: p.name, KeysURL: p.keysURL, Vendor: vendor, Borrows: p.borrows, Strict: !p.shapeless}, nil
 }
 
 func expectFormat(format string) (expectation, error) {
@@ -65,29 +71,21 @@ func expectFormat(format string) (expectation, error) {
 func expectLabel(label string) (expectation, bool) {
 	for _, f := range detect.Formats() {
 		if strings.EqualFold(f.Label, label) {
-			return expectation{Vendor: f.Vendor, Strict: alwaysPrefixed(f.Vendor)}, true
+			return expectation{Vendor: f.Vendor, Strict: true}, true
 		}
 	}
 	return expectation{}, false
 }
 
-// alwaysPrefixed reports whether the table knows the vendor, and by prefixes alone.
-func alwaysPrefixed(vendor string) bool {
-	known := false
-	for _, f := range detect.Formats() {
-		if f.Vendor == vendor && f.Prefix == "" {
-			return false
-		}
-		known = known || f.Vendor == vendor
-	}
-	return known
-}
-
 func keyFormats() (formats []keyFormat) {
 	for _, f := range detect.Formats() {
-		if f.Prefix != "" {
-			formats = append(formats, keyFormat{f.Vendor, f.Name, f.Prefix, f.MinLen, f.MaxLen})
+		var alphabet []byte
+		for c := byte('!'); c <= '~'; c++ {
+			if f.Allows(c) {
+				alphabet = append(alphabet, c)
+			}
 		}
+		formats = append(formats, keyFormat{f.Vendor, f.Name, f.Prefix, f.MinLen, f.MaxLen, string(alphabet)})
 	}
 	return formats
 }

@@ -13,6 +13,7 @@ type provider struct {
 	keysURL   string // on the provider's own domain
 	variables string // the names that imply this provider, separated by spaces
 	vendor    string // whose formats in the detectors' table its keys have, if not name's
+	borrows   string // a prefix that its keys share with another vendor's
 	shapeless bool   // it also issues credentials that no prefix gives away
 }
 
@@ -52,10 +53,10 @@ var providers = [...]provider{
 	{id: "cloudflare", name: "Cloudflare", keysURL: "https://dash.cloudflare.com/profile/api-tokens", variables: "CLOUDFLARE_API_TOKEN", shapeless: true},
 	{id: "cohere", name: "Cohere", keysURL: "https://dashboard.cohere.com/api-keys", variables: "COHERE_API_KEY CO_API_KEY", shapeless: true},
 	{id: "datadog", name: "Datadog", keysURL: "https://app.datadoghq.com/organization-settings/api-keys", variables: "DD_API_KEY DATADOG_API_KEY", shapeless: true},
-	{id: "deepseek", name: "DeepSeek", keysURL: "https://platform.deepseek.com/api_keys", variables: "DEEPSEEK_API_KEY", vendor: "OpenAI"},
+	{id: "deepseek", name: "DeepSeek", keysURL: "https://platform.deepseek.com/api_keys", variables: "DEEPSEEK_API_KEY", shapeless: true, borrows: "sk-"},
 	{id: "digitalocean", name: "DigitalOcean", keysURL: "https://cloud.digitalocean.com/account/api/tokens", variables: "DIGITALOCEAN_TOKEN DIGITALOCEAN_ACCESS_TOKEN"},
 	{id: "discord", name: "Discord", keysURL: "https://discord.com/developers/applications", variables: "DISCORD_TOKEN DISCORD_BOT_TOKEN", shapeless: true},
-	{id: "docker", name: "Docker", keysURL: "https://app.docker.com/settings/personal-access-tokens", variables: "DOCKERHUB_TOKEN"},
+	{id: "docker", name: "Docker Hub", keysURL: "https://app.docker.com/settings/personal-access-tokens", variables: "DOCKERHUB_TOKEN"},
 	{id: "elevenlabs", name: "ElevenLabs", keysURL: "https://elevenlabs.io/app/settings/api-keys", variables: "ELEVENLABS_API_KEY", shapeless: true},
 	{id: "fly", name: "Fly.io", keysURL: "https://fly.io/docs/security/tokens/", variables: "FLY_API_TOKEN", shapeless: true},
 	{id: "gemini", name: "Google AI Studio", keysURL: "https://aistudio.google.com/apikey", variables: "GEMINI_API_KEY", vendor: "Google"},

@@ -27,6 +27,24 @@ func TestProviderLinksLeadToTheirOwnDomains(t *testing.T) {
 	}
 }
 
+func TestAProviderWithKnownFormatsIsInTheDetectorsTable(t *testing.T) {
+	for _, p := range providers {
+		e, err := expect(Secret{Provider: p.id})
+		harness.Check(t, err)
+		if e.Strict && !slices.ContainsFunc(keyFormats(), func(f keyFormat) bool { return f.Vendor == e.Vendor }) {
+			t.Errorf("every key of %s would be doubted", p.id)
+		}
+	}
+}
+
+func TestANameImpliesAVendorOnlyIfItNamesOne(t *testing.T) {
+	for name, vendor := range map[string]string{"hf_token": "Hugging Face", "KAGGLE_API_TOKEN": "Kaggle", "WEBHOOK_SECRET": "", "API_KEY": ""} {
+		e, err := expect(Secret{Name: name})
+		harness.Check(t, err)
+		harness.Equal(t, e.Vendor, vendor)
+	}
+}
+
 func TestThePageChecksEveryShape(t *testing.T) {
 	for _, shape := range Shapes() {
 		harness.Contains(t, checksScript, "\n  "+shape+": [")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"pentect/broker/detect"
 	"pentect/internal/dotenv"
 	"pentect/internal/fault"
 	"pentect/internal/textfile"
@@ -60,22 +61,23 @@ func (s sink) names() []string {
 }
 
 func (s sink) survey() (found survey, err error) {
+	origins, err := s.options.Store.Origins(s.names())
+	if err != nil {
+		return found, err
+	}
 	found.git = gitAbsent
 	if s.target != nil {
+		// The file is read last: editors do not take the lock, so the write should follow closely.
+		found.git = s.target.gitState()
 		if found.old, err = s.target.read(); err != nil {
 			return found, err
 		}
-		found.git = s.target.gitState()
 	}
 	pairs, err := s.pairs(found.old.data)
 	if err != nil {
 		return found, err
 	}
 	defer dotenv.Wipe(pairs)
-	origins, err := s.options.Store.Origins(s.names())
-	if err != nil {
-		return found, err
-	}
 	found.effects = make([]effect, len(s.Secrets))
 	for i, secret := range s.Secrets {
 		switch generated, filled := secret.Generate != nil, len(valueOf(secret.Name, pairs)) > 0; {
@@ -133,5 +135,5 @@ func keyNames(pairs []dotenv.Pair) (keys []string) {
 func strayBase64(pair dotenv.Pair) bool {
 	size := len(pair.Key) + len("=") + len(pair.Value)
 	return len(bytes.Trim(pair.Value, "=")) == 0 && size%4 == 0 && size >= 16 &&
-		pair.Key != strings.ToUpper(pair.Key) && pair.Key != strings.ToLower(pair.Key)
+		pair.Key != strings.ToUpper(pair.Key) && detect.LooksRandom([]byte(pair.Key))
 }

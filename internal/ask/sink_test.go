@@ -67,7 +67,7 @@ func TestNothingIsReplacedThatThePageDidNotShow(t *testing.T) {
 
 func TestConcurrentWritesLoseNothing(t *testing.T) {
 	f := newFixture(t)
-	f.git("init", "-q") // asking git comes between reading and writing
+	f.write(".env", strings.Repeat("# slow to read\n", 20_000))
 	var writers sync.WaitGroup
 	start := make(chan struct{})
 	for i := range maxAwaiting {

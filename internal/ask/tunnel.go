@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"pentect/internal/fault"
@@ -32,7 +33,9 @@ func startTunnel(origin string) (*tunnel, error) {
 	// The ingress rules in a user's cloudflared config would win over --url, and publish other services.
 	cmd := exec.CommandContext(ctx, "cloudflared", "tunnel", "--config", os.DevNull, "--no-autoupdate", "--url", origin)
 	cmd.SysProcAttr = endWithParent()
-	cmd.WaitDelay = time.Second
+	// On SIGTERM it finishes passing on the answer to the last post.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 2 * time.Second
 	log, logWriter := io.Pipe()
 	cmd.Stdout, cmd.Stderr = logWriter, logWriter
 	if err := cmd.Start(); err != nil {

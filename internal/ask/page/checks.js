@@ -40,14 +40,15 @@ function formatsOf(value, formats) {
 }
 
 function judgeVendor(value, expect, formats) {
-  const fits = (format) => format.minLen <= value.length && value.length <= format.maxLen;
-  const candidates = formatsOf(value, formats);
+  const fits = ({ prefix, alphabet, minLen, maxLen }) =>
+    minLen <= value.length && value.length <= maxLen && [...value.slice(prefix.length)].every((c) => alphabet.includes(c));
+  const candidates = formatsOf(value, formats).filter((format) => format.prefix !== expect.borrows);
   const own = candidates.filter((format) => format.vendor === expect.vendor);
   const wanted = expect.provider ?? expect.vendor;
   const match = own.find(fits);
   if (match) return good(`Has the form of ${wanted}’s ${match.name}.`);
-  if (own.length > 0) return doubtful(`This starts like ${wanted}’s ${own[0].name}, but is not the usual length. Was all of it copied?`);
-  const other = candidates.find(fits);
+  if (own.length > 0) return doubtful(`This starts like ${wanted}’s ${own[0].name}, but the rest does not fit. Was all of it copied, and no more?`);
+  const other = candidates.find((format) => fits(format) || format.prefix.length > 4); // a short prefix alone can be chance
   if (other) return doubtful(`This looks like ${other.vendor}’s ${other.name}, not a key from ${wanted}.`);
   return expect.strict ? doubtful(`This does not look like a key from ${wanted}.`) : neutral();
 }
