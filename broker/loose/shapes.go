@@ -3,6 +3,7 @@ package loose
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strings"
 
 	"pentect/bindings"
@@ -15,7 +16,7 @@ func Shapes(text []byte) []Match {
 	matches := privateKeys(text)
 	formats := detect.Formats()
 	for word := range words(text, isSeparator) {
-		if word.len() < 8 {
+		if word.len() < 8 || isReference(text[word.start:word.end]) {
 			continue
 		}
 		if label := fieldLabel(text, word); label != "" {
@@ -53,6 +54,9 @@ func formatLabel(word []byte, formats []detect.Format) string {
 	if len(word) < 16 {
 		return ""
 	}
+	if isJWT(word) {
+		return "JWT"
+	}
 	for _, f := range formats {
 		// A wrapped or truncated token is short. Only a long prefix can vouch for that.
 		shortest := f.MinLen * 4 / 5
@@ -68,17 +72,30 @@ func formatLabel(word []byte, formats []detect.Format) string {
 		var matches bool
 		switch {
 		case telling:
-			matches = edits == 0 || (fits && edits <= (len(f.Prefix)+2)/6 && bytes.ContainsAny(word[:used], "_- "))
+			// Without its separator, a prefix of three letters turns up in any base64.
+			separated := bytes.ContainsAny(word[:min(used+1, len(word))], "_-")
+			matches = (edits == 0 && (separated || len(f.Prefix) >= 6)) || (fits && separated && edits <= (len(f.Prefix)+2)/6)
 		case len(f.Prefix) >= 4:
 			matches = fits && (edits == 0 || (edits == 1 && f.MaxLen > 0 && f.MaxLen-f.MinLen <= 4 && sameCase(word, f.Prefix)))
 		default:
-			matches = fits && bytes.HasPrefix(word, []byte(f.Prefix))
+			matches = fits && edits == 0 && bytes.EqualFold(word[:3], []byte(f.Prefix)) && (word[0] == f.Prefix[0] || !isAlnum(word[2]))
 		}
 		if matches && detect.LooksRandom(word[used:]) {
 			return f.Label
 		}
 	}
 	return ""
+}
+
+// isJWT reports whether a word starts as the base64 of {"alg" or {"typ" does, and has room for a signature.
+func isJWT(word []byte) bool {
+	if len(word) < 60 || fold(word[0]) != fold('e') {
+		return false
+	}
+	alg, _ := prefixEdits(word, "eyJhbGci")
+	typ, _ := prefixEdits(word, "eyJ0eXAi")
+	kid, _ := prefixEdits(word, "eyJraWQi")
+	return min(alg, typ, kid) <= 2
 }
 
 // sameCase reports whether a word starts with exactly the prefix's first letter, which hex digits that merely fold to it do not.
@@ -156,19 +173,24 @@ func readName(text []byte) (start int) {
 	return start
 }
 
-// looksGenerated tells a value from code, a reference to a value, and a row of dots that was read as letters.
+// isReference reports whether a word is a handle, a variable or the rest of a URL.
+func isReference(word []byte) bool {
+	return slices.ContainsFunc([]string{"<<", "${", "$" + bindings.Prefix, "//"}, func(start string) bool { return bytes.HasPrefix(word, []byte(start)) })
+}
+
+// looksGenerated tells a value from code, and from words that have been run together.
 func looksGenerated(word []byte) bool {
-	if bytes.HasPrefix(word, []byte("<<")) || bytes.HasPrefix(word, []byte("${")) || bytes.HasPrefix(word, []byte("//")) {
-		return false
-	}
 	var seen uint32
-	distinct := 0
-	for _, c := range word {
+	distinct, odd := 0, 0
+	for i, c := range word {
+		if i > 0 && (c < 'a' || c > 'z') {
+			odd++
+		}
 		if bit := uint32(1) << fold(c); seen&bit == 0 {
 			seen, distinct = seen|bit, distinct+1
 		}
 	}
-	return distinct >= 7 && detect.LooksRandom(word)
+	return distinct >= 7 && (odd >= 2 || len(word) >= 16) && detect.LooksRandom(word)
 }
 
 // privateKeys finds the runs of base64 lines beside a private key's first or last line. Either may have scrolled away.

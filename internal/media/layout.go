@@ -31,6 +31,7 @@ func arrange(lines []ocr.Line) []*segment {
 		for _, g := range line.Glyphs {
 			segments[i].text = append(segments[i].text, g.Char)
 		}
+		unreadDots(segments[i].text)
 	}
 	slices.SortStableFunc(segments, func(a, b *segment) int {
 		return cmp.Or(cmp.Compare(a.middle(), b.middle()), cmp.Compare(a.Box.Min.X, b.Box.Min.X))
@@ -84,7 +85,7 @@ func (s *segment) link(near []*segment) {
 		switch {
 		case t == s || t.Size > 2*s.Size:
 			continue
-		case rows > 0.9 && rows < 3.4 && t.Box.Min.X < s.Box.Max.X && t.Box.Max.X > s.Box.Min.X-4*s.Size:
+		case rows > 0.9 && rows < 3 && t.Box.Min.X < s.Box.Max.X && t.Box.Max.X > s.Box.Min.X-4*s.Size:
 			if s.below == nil || s.prefers(t, s.below) {
 				s.below = t
 			}
@@ -127,7 +128,8 @@ func (s *segment) runsInto(next *segment, longest bool) bool {
 		return true // browsers break a word there, however much room is left
 	}
 	atEdge := s.Room <= 4*s.Size
-	return longest && (atEdge || random || (len(rest) == 0 && next.Box.Min.X <= s.Box.Min.X+s.Size && len(s.text) >= 32))
+	remainder := len(rest) == 0 && len(s.text) >= 32 && next.Box.Min.X <= s.Box.Min.X+s.Size && next.Box.Max.X > s.Box.Min.X
+	return longest && (atEdge || random || remainder)
 }
 
 // startsAssignment reports whether a word is like NAME=value, name: or a shell's user@host:.

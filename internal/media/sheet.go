@@ -65,8 +65,9 @@ func (s *sheet) appendLine(text []byte, origins []int32) {
 
 // appendMendedWord repeats a line of the mended part if it is one word, as a field's value is.
 func (s *sheet) appendMendedWord(start int) {
+	const shortestValue, longestButton = 8, 16
 	end := start + bytes.IndexAny(s.text[start:], " \n")
-	if rest := bytes.IndexByte(s.text[end:], '\n'); rest > 16 {
+	if rest := bytes.IndexByte(s.text[end:], '\n'); end-start < shortestValue || rest > min(longestButton, (end-start)/2) {
 		end = start
 	}
 	s.appendLine(s.text[start:end], s.origin[start:end])
@@ -77,14 +78,14 @@ func (s *sheet) appendMended(seg *segment) (origins []int32) {
 		s.append([]byte{char}, []int32{int32(len(s.cells))})
 		s.cells = append(s.cells, c)
 	}
-	splits := false
+	splits, falseSpaces := false, seg.falseSpaces()
 	for i, g := range seg.Glyphs {
-		if g.Char == ' ' && seg.isFalseSpace(i) {
+		if falseSpaces[i] {
 			origins, splits = append(origins, -1), true
 			continue
 		}
 		origins = append(origins, int32(len(s.cells)))
-		put(g.Char, cell{int32(len(s.lines)), g.Left, g.Right, splits})
+		put(seg.text[i], cell{int32(len(s.lines)), g.Left, g.Right, splits})
 		splits = false
 	}
 	if !seg.wraps {
@@ -94,26 +95,11 @@ func (s *sheet) appendMended(seg *segment) (origins []int32) {
 	return origins
 }
 
-// isFalseSpace reports whether Tesseract split a word at glyph i. The gap beside a narrow
-// letter in a fixed-width font is as wide as a space in other fonts, so then the text decides.
-func (s *segment) isFalseSpace(i int) bool {
-	gap := float64(s.Glyphs[i].Right-s.Glyphs[i].Left) / float64(s.Size)
-	if gap >= 0.8 {
-		return false
-	}
-	before := s.text[bytes.LastIndexAny(s.text[:i], " =:\"")+1 : i]
-	after, _, _ := bytes.Cut(s.text[i+1:], []byte(" "))
-	if len(before) == 0 || len(after) == 0 {
-		return gap < 0.3
-	}
-	return gap < 0.3 || (len(before)+len(after) >= 8 && detect.LooksRandom(slices.Concat(before, after)))
-}
-
 // fieldName returns a label such as "Client secret:" as Client_secret, if it names a secret.
 func fieldName(label []byte) []byte {
 	label, _, _ = bytes.Cut(label, []byte("("))
 	words := bytes.Fields(bytes.Trim(label, ` "'*:=-.,|`))
-	if len(words) > 5 || bytes.ContainsAny(bytes.Join(words, nil), "=:") {
+	if len(words) > 5 || bytes.ContainsAny(bytes.Join(words, nil), "=:/") {
 		return nil
 	}
 	for take := min(len(words), 2); take > 0 && take <= min(len(words), 3); take++ {
