@@ -15,7 +15,7 @@ cannot_install() {
   return 1
 }
 
-# apt_install PACKAGE...: installs those of Debian's packages that are missing, starting no service.
+# apt_install PACKAGE...: installs those of Debian's packages that are missing.
 apt_install() {
   local package missing=() as_root=()
   command -v apt-get >/dev/null || cannot_install "$*" "there is no apt-get" || return

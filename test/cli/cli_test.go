@@ -1,0 +1,73 @@
+//go:build linux
+
+// Package cli_test runs the scripts in testdata, one for each behaviour of the command line.
+package cli_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"pentect/test/harness"
+)
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:   "testdata",
+		Setup: func(env *testscript.Env) error { return setup(t, env) },
+		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "keep": keep, "fill": fill},
+	})
+}
+
+// setup gives each script three new values, $S1 to $S3, and their digests, $D1 to $D3. It checks
+// afterwards that none of them is in Pentect's home or the temporary folder.
+func setup(t *testing.T, env *testscript.Env) error {
+	home := filepath.Join(env.WorkDir, ".home")
+	env.Setenv("PATH", harness.Path())
+	env.Setenv("PENTECT_HOME", home)
+	for _, n := range []string{"1", "2", "3"} {
+		value := harness.Token()
+		env.Setenv("S"+n, value)
+		env.Setenv("D"+n, harness.Digest(value))
+		env.Defer(func() {
+			for _, dir := range []string{home, env.Getenv("TMPDIR")} {
+				if files := harness.FilesHolding(t, dir, value); len(files) > 0 {
+					t.Errorf("a value was left in %s", files)
+				}
+			}
+		})
+	}
+	env.Defer(func() {
+		stop := exec.Command(harness.Binary(), "stop")
+		stop.Dir, stop.Env = env.WorkDir, env.Vars
+		_ = stop.Run()
+	})
+	return exec.Command("mkdir", "-p", home, filepath.Join(env.WorkDir, ".pentect")).Run()
+}
+
+// exits STATUS PROGRAM ARG... runs a program that must end with that status.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	if err, failed := ts.Exec(args[1], args[2:]...).(*exec.ExitError); failed { //nolint:errorlint // Exec does not wrap
+		got = err.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("status %d, want %s", got, args[0])
+	}
+}
+
+// keep NAME puts the last command's output, or what follows its last '=', in a variable.
+func keep(ts *testscript.TestScript, _ bool, args []string) {
+	output := strings.TrimSpace(ts.ReadFile("stdout"))
+	ts.Setenv(args[0], output[strings.LastIndexByte(output, '=')+1:])
+}
+
+// fill FILE LINE... writes a file.
+func fill(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Join(args[1:], "\n")+"\n"), 0o600))
+}

@@ -1,0 +1,69 @@
+//go:build linux
+
+package exec_test
+
+import (
+	"fmt"
+	"io"
+	"syscall"
+	"testing"
+
+	"pentect/test/harness"
+)
+
+// counter prints its pid, waits for a signal and then for any repeat of it, and prints how many came.
+const counter = `
+import os, signal, sys
+sig = int(sys.argv[1])
+signal.pthread_sigmask(signal.SIG_BLOCK, [sig])
+print(os.getpid(), flush=True)
+signal.sigwait([sig])
+count = 1
+while signal.sigtimedwait([sig], 0.5):
+    count += 1
+print("signals:", count)
+`
+
+func TestExitStatus(t *testing.T) {
+	s, _, _ := withToken(t)
+	for script, want := range map[string]int{"exit 0": 0, "exit 7": 7, "kill -TERM $$": 143, "kill -INT $$": 130, "kill -KILL $$": 137} {
+		harness.Equal(t, s.Run("exec", "--", "sh", "-c", script), harness.Result{Status: want})
+	}
+	s.Bash("echo 'exit 9' >plain; chmod +x plain; touch unrunnable").OK(t)
+	for program, want := range map[string]int{"./plain": 9, "./unrunnable": 126, "./missing": 127, "missing": 127} {
+		harness.Equal(t, s.Run("exec", "--", program).Status, want)
+	}
+}
+
+func TestSignalArrivesOnce(t *testing.T) {
+	t.Parallel()
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1} {
+		for target, sign := range map[string]int{"wrapper": 1, "group": -1} {
+			t.Run(fmt.Sprint(sig, " to the ", target), func(t *testing.T) {
+				s, _, _ := withToken(t)
+				cmd := s.Command(harness.Binary(), "exec", "--", "python3", "-c", counter, fmt.Sprint(int(sig)))
+				cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+				stdout := start(t, cmd)
+				readPID(t, stdout)
+				harness.Check(t, syscall.Kill(sign*cmd.Process.Pid, sig))
+				rest, _ := io.ReadAll(stdout)
+				harness.Equal(t, string(rest), "signals: 1\n")
+				harness.Check(t, cmd.Wait())
+			})
+		}
+	}
+}
+
+func TestIgnoredSignalStaysIgnored(t *testing.T) {
+	s, _, _ := withToken(t)
+	harness.Equal(t, s.Bash(`nohup pentect exec -- sh -c 'kill -HUP $$ $PPID; echo alive'`).OK(t), "alive\n")
+}
+
+func TestKilledWrapperTakesItsChildAlong(t *testing.T) {
+	s, _, _ := withToken(t)
+	cmd := s.Command(harness.Binary(), "exec", "--", "sh", "-c", "echo $$; exec sleep 60")
+	child := readPID(t, start(t, cmd))
+	harness.Check(t, cmd.Process.Kill())
+	_ = cmd.Wait()
+	harness.Eventually(t, "the child to end", func() bool { return !harness.Alive(child) })
+}

@@ -1,0 +1,184 @@
+//go:build linux
+
+package exec_test
+
+import (
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"pentect/test/harness"
+)
+
+const prompt = "ready> "
+
+// shell starts an interactive bash on a terminal.
+func shell(s *harness.Sandbox) *harness.Terminal {
+	cmd := s.Command("bash", "--norc", "--noediting")
+	cmd.Env = append(cmd.Env, "PS1="+prompt)
+	term := s.Terminal(cmd)
+	term.Expect(prompt)
+	return term
+}
+
+// enter types a line at the prompt and waits for its echo.
+func enter(term *harness.Terminal, line string) {
+	term.Type(line + "\n")
+	term.Expect(line + "\r\n")
+}
+
+func run(term *harness.Terminal, line string) string {
+	enter(term, line)
+	return term.Expect(prompt)
+}
+
+func expectPID(t *testing.T, term *harness.Terminal) int {
+	t.Helper()
+	pid, err := strconv.Atoi(term.Expect("\r\n"))
+	harness.Check(t, err)
+	return pid
+}
+
+func modes(t *testing.T, term *harness.Terminal) unix.Termios {
+	t.Helper()
+	current, err := unix.IoctlGetTermios(int(term.PTY.Fd()), unix.TCGETS)
+	harness.Check(t, err)
+	return *current
+}
+
+func TestChildHasATerminalAndIsMasked(t *testing.T) {
+	s, _, handle := withToken(t)
+	term := shell(s)
+	harness.Equal(t, run(term, `pentect exec --env TOKEN -- sh -c 'test -t 0 && test -t 1 && test -t 2 && echo $TOKEN >/dev/tty'`), handle+"\r\n")
+	harness.Equal(t, run(term, `echo in | pentect exec --env TOKEN -- sh -c 'test -t 1 && cat && echo $TOKEN'`), "in\r\n"+handle+"\r\n")
+	harness.Equal(t, run(term, `pentect exec --env TOKEN -- sh -c 'test -t 0 && test -t 2 && ! test -t 1 && echo $TOKEN >&2' | cat`), handle+"\r\n")
+	harness.Equal(t, run(term, `pentect exec --secret-stdin TOKEN -- sh -c 'test -t 1 && cat'`), handle)
+	harness.Contains(t, run(term, `pentect exec -- ./missing; echo $?`), "127")
+}
+
+func TestValuesAreNotShownOnATerminal(t *testing.T) {
+	s, _, _ := withToken(t)
+	term := shell(s)
+	harness.Contains(t, run(term, `pentect exec --raw-stdout --env TOKEN -- printenv TOKEN; echo $?`), "refused on a terminal", "125")
+	harness.Contains(t, run(term, `pentect resolve /dev/null; echo $?`), "terminal", "125")
+}
+
+func TestPromptAndWindowSize(t *testing.T) {
+	s, _, _ := withToken(t)
+	term := shell(s)
+	enter(term, `pentect exec -- bash -c 'stty size; read -p "Continue? " a; trap "stty size; exit" WINCH; echo got $a; while :; do sleep 0.05; done'`)
+	term.Expect("24 200\r\nContinue? ")
+	term.Type("yes\r")
+	term.Expect("yes\r\ngot yes\r\n")
+	harness.Check(t, pty.Setsize(term.PTY, &pty.Winsize{Rows: 50, Cols: 132}))
+	term.Expect("50 132\r\n" + prompt)
+}
+
+func TestCtrlC(t *testing.T) {
+	t.Parallel()
+	for name, redirect := range map[string]string{"on its own terminal": "", "in a pipeline": " </dev/null"} {
+		t.Run(name, func(t *testing.T) {
+			s, _, _ := withToken(t)
+			s.Write("counter.py", counter)
+			term := shell(s)
+			enter(term, `pentect exec -- python3 counter.py 2`+redirect+`; echo "status $?"`)
+			expectPID(t, term)
+			term.Type("\x03")
+			term.Expect("signals: 1\r\nstatus 0\r\n" + prompt)
+
+			// A child that dies of it takes the script around the wrapper along.
+			enter(term, `bash -c 'for i in 1 2; do pentect exec -- sh -c "echo round; exec sleep 60"`+redirect+`; done'`)
+			term.Expect("round\r\n")
+			term.Type("\x03")
+			harness.Lacks(t, term.Expect(prompt), "round")
+			harness.Equal(t, run(term, "echo $?"), "130\r\n")
+		})
+	}
+}
+
+func TestCtrlZAndForeground(t *testing.T) {
+	s, _, handle := withToken(t)
+	term := shell(s)
+	before := modes(t, term)
+	enter(term, `pentect exec --env TOKEN -- sh -c 'echo $$; read line; echo "$line $TOKEN"'`)
+	child := expectPID(t, term)
+	term.Type("\x1a")
+	term.Expect("Stopped")
+	term.Expect(prompt)
+	harness.Equal(t, harness.State(child), 'T')
+	harness.Equal(t, modes(t, term), before)
+
+	run(term, "bg")
+	harness.Eventually(t, "the child to go on", func() bool { return harness.State(child) != 'T' })
+	harness.Equal(t, run(term, "echo mine"), "mine\r\n")
+	enter(term, "fg")
+	harness.Eventually(t, "the wrapper to take the keyboard", func() bool { return modes(t, term) != before })
+	term.Type("back\r")
+	term.Expect("back " + handle + "\r\n" + prompt)
+}
+
+func TestTerminalIsRestoredOnEveryWayOut(t *testing.T) {
+	t.Parallel()
+	wrapper := func(s *harness.Sandbox) int { return s.Processes(harness.Binary(), "exec")[0].PID }
+	for name, end := range map[string]func(s *harness.Sandbox, child int) error{
+		"child killed":       func(_ *harness.Sandbox, child int) error { return syscall.Kill(child, syscall.SIGKILL) },
+		"wrapper terminated": func(s *harness.Sandbox, _ int) error { return syscall.Kill(wrapper(s), syscall.SIGTERM) },
+		"wrapper killed":     func(s *harness.Sandbox, _ int) error { return syscall.Kill(wrapper(s), syscall.SIGKILL) },
+		"broker killed":      func(s *harness.Sandbox, _ int) error { return syscall.Kill(s.BrokerPID(), syscall.SIGKILL) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, _, _ := withToken(t)
+			// Unlike an interactive shell, this one repairs nothing.
+			s.Write("outer", `echo begin; read go; `+harness.Binary()+` exec -- sh -c 'stty raw; echo "$$ up"; exec sleep 60'; read stay`)
+			term := s.Terminal(s.Command("sh", "outer"))
+			term.Expect("begin\r\n")
+			before := modes(t, term)
+			enter(term, "go")
+			child, _ := strconv.Atoi(term.Expect(" up"))
+			if modes(t, term) == before {
+				t.Fatal("the terminal never became raw")
+			}
+			harness.Check(t, end(s, child))
+			harness.Eventually(t, "the old modes and the child's end", func() bool { return modes(t, term) == before && !harness.Alive(child) })
+		})
+	}
+}
+
+func TestDaemonOnATerminalLivesOnMasked(t *testing.T) {
+	s, _, handle := withToken(t)
+	term := shell(s)
+	harness.Equal(t, run(term, `pentect exec --env TOKEN -- sh -c '(until [ -e go ]; do sleep 0.05; done; echo late $TOKEN) & echo started'`), "started\r\n")
+	s.Write("go", "")
+	term.Expect("late " + handle)
+}
+
+func TestKeysTypedAheadReachTheShell(t *testing.T) {
+	s, _, _ := withToken(t)
+	s.NeedRoot() // others may queue input only where the kernel's legacy_tiocsti is on
+	term := shell(s)
+	enter(term, `pentect exec -- sh -c 'echo up; until [ -e go ]; do sleep 0.05; done'`)
+	term.Expect("up\r\n")
+	enter(term, "echo $((6 * 7))")
+	s.Write("go", "")
+	term.Expect("42\r\n")
+}
+
+func TestHiddenPrompt(t *testing.T) {
+	s, _, _ := withToken(t)
+	first, long := harness.Token(), strings.Repeat(harness.Token(), 300)
+	for keys, want := range map[string]string{
+		"wrong\x15" + first + "é\x7f\r":                     first,
+		"\x1b[200~" + first + "\r" + long + "\r\x1b[201~\r": first + "\n" + long,
+	} {
+		term := s.Terminal(s.Command(harness.Binary(), "set", "TYPED"))
+		term.Expect("Value for TYPED (hidden): ")
+		term.Type(keys)
+		harness.Equal(t, term.Wait(), 0)
+		harness.Lacks(t, term.Screen(), first)
+		harness.Contains(t, s.OK("exec", "--secret-stdin", "TYPED", "--", "sha256sum"), harness.Digest(want))
+	}
+}
