@@ -1,0 +1,92 @@
+package store
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"pentect/bindings"
+	"pentect/broker/detect"
+	"pentect/broker/identity"
+	"pentect/broker/vault"
+)
+
+type watched struct {
+	*testing.T
+	*Store
+	dir    string
+	key    identity.Key
+	hidden map[string]bindings.Handle
+}
+
+func watch(t *testing.T, files map[string]string) *watched {
+	v, err := vault.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := &watched{T: t, dir: t.TempDir(), key: identity.Random(), hidden: map[string]bindings.Handle{}}
+	w.Store = New(v, func(plain []byte, handle bindings.Handle, _ string, _ detect.Secrecy) {
+		w.hidden[string(plain)] = handle
+	})
+	for name, content := range files {
+		w.write(name, content)
+	}
+	w.Watch(w.key, w.dir)
+	return w
+}
+
+func (w *watched) write(name, content string) {
+	if err := os.WriteFile(filepath.Join(w.dir, name), []byte(content), 0o600); err != nil {
+		w.Fatal(err)
+	}
+	w.Refresh(w.key)
+}
+
+// gives checks a reference's value. "" means that it cannot be fetched.
+func (w *watched) gives(ref bindings.Ref, want string) {
+	w.Helper()
+	got := ""
+	if values, _, err := w.Fetch([]bindings.Ref{ref}); err == nil {
+		got = string(values[0])
+	}
+	if got != want {
+		w.Errorf("%s gives %q, want %q", ref, got, want)
+	}
+}
+
+func TestWatchHidesEveryFileAndNamesByPrecedence(t *testing.T) {
+	w := watch(t, map[string]string{".env": "A=base", ".env.production": "A=prod\nB=only", ".env.example": "C=sample", ".envrc": "use nix\nexport D=shell"})
+	w.gives(bindings.Named("A"), "base")
+	w.gives(bindings.Named("B"), "only")
+	w.write(".env.local", "A=local")
+	w.gives(bindings.Named("A"), "local")
+	for _, value := range []string{"base", "prod", "shell"} {
+		w.gives(w.hidden[value].Ref(), value)
+	}
+	if _, stored := w.hidden["sample"]; stored {
+		t.Error("the example file was imported")
+	}
+}
+
+func TestWatchLeavesTheUsersChoicesAlone(t *testing.T) {
+	w := watch(t, map[string]string{".env": "TYPED=file\nDROPPED=old"})
+	if _, err := w.Put(w.key, []Item{{Name: "TYPED", Value: []byte("typed")}}, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := w.Forget(bindings.Named("DROPPED")); err != nil {
+		t.Fatal(err)
+	}
+	w.write(".env", "TYPED=edited\nDROPPED=old\nRENAMED=old\nADDED=new")
+	w.gives(bindings.Named("TYPED"), "typed")
+	w.gives(bindings.Named("DROPPED"), "")
+	w.gives(w.hidden["old"].Ref(), "")
+	w.gives(bindings.Named("ADDED"), "new")
+	w.gives(w.hidden["edited"].Ref(), "edited")
+}
+
+func TestNamesCanSwapValues(t *testing.T) {
+	w := watch(t, map[string]string{".env": "A=one\nB=two"})
+	w.write(".env", "A=two\nB=one")
+	w.gives(bindings.Named("A"), "two")
+	w.gives(bindings.Named("B"), "one")
+}
