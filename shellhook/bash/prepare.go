@@ -1,33 +1,265 @@
-// Package bash runs bash text that holds references.
+// Package bash finds references in bash text, and rewrites it so that each statement loads only its
+// own values, just before it runs. It also has the hook that does so in a user's own shell.
+//
+// An analysis (analysis.go) follows the values through the script, and edits its text (text.go).
+// The edited text calls the functions of runtime.bash, and they call Helper.
 package bash
 
 import (
 	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
 	"strings"
 
-	"pentect/bindings"
+	"golang.org/x/term"
+
+	"pentect/internal/fault"
+	"pentect/internal/memfile"
 	"pentect/shellhook"
 )
 
-var errReference = errors.New("references in shell text are not supported yet")
+const (
+	byteOrderMark = "\uFEFF"
+	// maxArgument is the longest text that is given to bash with -c. Linux takes 128 KiB.
+	maxArgument = 120 << 10
+)
 
-// Prepare makes cmd ready to start. It refuses anything that may hold a reference.
-func Prepare(cmd shellhook.Command, _ shellhook.Store) (*shellhook.Launch, error) {
-	if len(cmd.Args) == 0 {
-		cmd.Args = []string{"bash", "-c", cmd.Script}
+// Prepare makes a command ready to start. Shell text with a reference is rewritten for bash; all
+// else runs as it is. An error means that nothing may run.
+func Prepare(cmd shellhook.Command, store shellhook.Store) (*shellhook.Launch, error) {
+	p, err := newPlan(cmd, store)
+	if err != nil {
+		return nil, err
 	}
-	text := strings.Join(cmd.Args, " ")
-	for range bindings.FindHandles([]byte(text)) {
-		return nil, errReference
-	}
-	if strings.Contains(text, bindings.Prefix) {
-		return nil, errReference
-	}
-	return &shellhook.Launch{Args: cmd.Args}, nil
+	return p.launch()
 }
 
-// Explain says how each value would reach its command.
-func Explain(shellhook.Command, shellhook.Store) ([]shellhook.Use, error) { return nil, errReference }
+// Explain says what each command would get, and runs nothing.
+func Explain(cmd shellhook.Command, store shellhook.Store) ([]shellhook.Use, error) {
+	p, err := newPlan(cmd, store)
+	if err != nil {
+		return nil, err
+	}
+	return p.explained(), nil
+}
 
-// Hook returns the text that loads the hook.
-func Hook(string) string { return "false\n" }
+// A plan is an analysed command.
+type plan struct {
+	*analysis
+	args  []string
+	shell invocation
+	// script is nil if the shell's script, if any, runs as it is.
+	script *text
+	// input is what has been read from stdin, and must be given back.
+	input *string
+	direct
+}
+
+func newPlan(cmd shellhook.Command, store shellhook.Store) (*plan, error) {
+	rt, err := newRuntime(store)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{analysis: newAnalysis(store, rt), args: slices.Clone(cmd.Args)}
+	if len(p.args) == 0 {
+		p.args = []string{"bash", "-c", "--", cmd.Script}
+	}
+	if rt.isSelf(p.args[behindWrappers(p.args)]) {
+		return p, nil
+	}
+	if err := p.findScript(cmd.Stdin); err != nil {
+		return nil, err
+	}
+	return p, p.findArguments()
+}
+
+// findScript analyses the text that the command gives to a shell, if it does.
+func (p *plan) findScript(stdin *os.File) error {
+	args := p.args
+	shell, ok := findShell(args)
+	if !ok {
+		args = withInterpreter(args)
+		shell, ok = findShell(args)
+	}
+	if !ok {
+		return nil
+	}
+	if runsElsewhere(args[:shell.at]) {
+		if shell.mode != fromArgument {
+			return nil
+		}
+		return unreachable(args[shell.operand], args, p.stored)
+	}
+	source, err := p.read(args, shell, stdin)
+	if err != nil || !mentions(source) {
+		return err
+	}
+	if len(source) > shellhook.MaxScriptSize {
+		return errTooLong()
+	}
+	t, err := parse(normalized(source), 1)
+	if err != nil {
+		return err
+	}
+	switch shell.mode {
+	case fromArgument:
+		t.last = lastCommand(t.file.Stmts)
+	case fromFile:
+		p.runtime.name = args[shell.operand]
+	}
+	p.exportsAll = slices.ContainsFunc(args[shell.at:shell.operand], func(arg string) bool {
+		return arg == "allexport" || (strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "a"))
+	})
+	if err := p.run(t); err != nil {
+		return err
+	}
+	if t.edited() {
+		p.args, p.shell, p.script = args, shell, t
+	} else if shell.mode == fromArgument && len(args) == len(p.args) {
+		p.shell = shell
+	}
+	return nil
+}
+
+func errTooLong() error {
+	return fault.New("the script is longer than the limit of 4 MiB", "split it, or give it its values with --env")
+}
+
+// normalized undoes what editors on Windows do to a script.
+func normalized(source string) string {
+	source = strings.TrimPrefix(source, byteOrderMark)
+	if first, _, _ := strings.Cut(source, "\n"); strings.HasSuffix(first, "\r") {
+		return strings.ReplaceAll(source, "\r\n", "\n")
+	}
+	return source
+}
+
+// withInterpreter spells out what the kernel does for a program whose shebang names a shell.
+func withInterpreter(args []string) []string {
+	at := behindWrappers(args)
+	path, err := exec.LookPath(args[at])
+	if err != nil {
+		return args
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return args
+	}
+	defer file.Close()
+	var head [256]byte
+	n, _ := file.Read(head[:])
+	interpreter := shebang(string(head[:n]))
+	if interpreter == nil {
+		return args
+	}
+	return slices.Concat(args[:at], interpreter, []string{path}, args[at+1:])
+}
+
+// read returns a shell's script. It leaves a missing file for the shell to report.
+func (p *plan) read(args []string, shell invocation, stdin *os.File) (string, error) {
+	switch {
+	case shell.mode == fromArgument:
+		return args[shell.operand], nil
+	case shell.mode == fromStdin && stdin != nil && !term.IsTerminal(int(stdin.Fd())):
+		source, err := readScript(stdin)
+		p.input = &source
+		if err == nil && len(source) > shellhook.MaxScriptSize {
+			err = errTooLong()
+		}
+		return source, err
+	case shell.mode != fromFile:
+		return "", nil
+	}
+	path := args[shell.operand]
+	if _, err := os.Stat(path); err != nil && !strings.Contains(path, "/") {
+		path, _ = exec.LookPath(path)
+	}
+	info, err := os.Stat(path)
+	if errors.Is(err, os.ErrNotExist) || (err == nil && info.IsDir()) {
+		return "", nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", fault.WithHint(err, "check the script's permissions")
+	}
+	defer file.Close()
+	source, err := readScript(file)
+	if err == nil && len(source) > shellhook.MaxScriptSize {
+		return "", errTooLong()
+	}
+	if !info.Mode().IsRegular() {
+		// A pipe, as from <(…), cannot be read again.
+		p.args, p.shell, p.script = args, shell, &text{src: source}
+	}
+	return source, err
+}
+
+func readScript(r io.Reader) (string, error) {
+	var source strings.Builder
+	_, err := io.Copy(&source, io.LimitReader(r, shellhook.MaxScriptSize+1))
+	return source.String(), err
+}
+
+func (p *plan) launch() (*shellhook.Launch, error) {
+	launch := &shellhook.Launch{Args: p.args, Values: p.values}
+	var err error
+	switch {
+	case p.script != nil:
+		err = p.launchScript(launch, "")
+	case p.input != nil:
+		launch.Stdin, err = memfile.New([]byte(*p.input))
+	}
+	p.launchArguments(launch)
+	return launch, err
+}
+
+// launchScript has bash run the rewritten script. first is run before it, unseen by set -x.
+func (p *plan) launchScript(launch *shellhook.Launch, first string) (err error) {
+	shell, rt := p.shell, p.runtime
+	program, options, operands := p.args[shell.at:shell.at+1], p.args[shell.at+1:shell.operand], p.args[shell.operand:]
+	body := p.script.render()
+	prelude := func(more string) string { return "" }
+	if p.script.edited() || first != "" {
+		prelude = func(more string) string { return rt.prelude(more + first) }
+		program, launch.Aborted = bashFor(program[0]), abortedStatus
+	}
+	if shell.mode == fromArgument && len(operands) == 1 && p.args[shell.at] != program[0] {
+		operands = append(slices.Clip(operands), p.args[shell.at])
+	}
+	switch whole := prelude("") + body; {
+	case shell.mode == fromStdin:
+		launch.Stdin, err = memfile.New([]byte(whole))
+	case shell.mode == fromArgument && len(whole) <= maxArgument:
+		operands[0] = whole
+	case shell.mode == fromArgument:
+		var file *os.File
+		if file, err = memfile.New([]byte(whole)); err == nil {
+			launch.Files = append(launch.Files, file)
+			operands[0] = evalOf(file)
+		}
+	default:
+		operands[0], err = copyOfScript(launch, prelude, rt.name, body)
+	}
+	launch.Args = slices.Concat(p.args[:shell.at], program, options, operands)
+	return err
+}
+
+// evalOf returns the commands that run what an inherited file holds, and close it.
+func evalOf(file *os.File) string {
+	return fmt.Sprintf(`{ IFS= read -r -d '' '__pentect_text[0]' <&%d || :; exec %[1]d<&-; } 2>/dev/null; eval "$__pentect_text"`, file.Fd())
+}
+
+// copyOfScript returns the path of a file in memory that bash runs in the place of the script called name.
+func copyOfScript(launch *shellhook.Launch, prelude func(string) string, name, body string) (string, error) {
+	// The copy learns its own path, and so its descriptor, when it runs.
+	setup := `__pentect_copy[0]=$0 __pentect_source[0]=` + quoteLine(name) + `; eval "exec ${0##*/}<&-"; BASH_ARGV0=$__pentect_source; `
+	file, err := memfile.New([]byte(prelude(setup) + body))
+	if err != nil {
+		return "", err
+	}
+	launch.Files = append(launch.Files, file)
+	return memfile.Path(file), nil
+}

@@ -1,0 +1,148 @@
+package bash
+
+import (
+	"slices"
+	"strings"
+
+	"pentect/bindings"
+	"pentect/internal/fault"
+	"pentect/shellhook/channels"
+)
+
+// external follows a call of a program.
+func (a *analysis) external(c *call) {
+	texts := make([]string, len(c.args))
+	for i, f := range c.args {
+		texts[i] = f.text
+	}
+	at := behindWrappers(texts)
+	name := programName(texts[at])
+	input, exported := a.input(), a.lookup(environment).any()
+	if exported.taint == secret {
+		a.trail.read()
+	}
+	a.use(input, name, viaStdin)
+	a.use(exported, name, viaEnvironment)
+	a.checkInput(name, texts, input)
+	a.checkArguments(c, name)
+	if a.runtime.isSelf(texts[at]) {
+		a.stores = true
+		return
+	}
+	given := input.with(c.args.any()).with(c.environment).with(a.deliverNamed(c, name, inlineCode(texts, input.text)))
+	if name == "env" || name == "printenv" || name == "envsubst" {
+		given = given.with(a.printedEnvironment(name, texts[at+1:]))
+	} else if inlineFlags(name) != "" {
+		given = given.with(exported.derived(suspect))
+	}
+	for _, arg := range c.args[1:] {
+		if content := a.content(arg); content.taint != clean && name != "tee" {
+			a.use(content, name, viaDescriptor)
+			given = given.with(content)
+		} else if name == "tee" && input.taint != clean {
+			*a.file(arg) = a.file(arg).with(input)
+		}
+	}
+	limit := passes(name, texts[at+1:])
+	if limit == clean {
+		return
+	}
+	output := given.derived(limit)
+	if name == "cat" {
+		output.text = input.text
+	}
+	a.write(output)
+}
+
+func (a *analysis) printedEnvironment(program string, args []string) (printed field) {
+	if program != "printenv" || len(args) == 0 || slices.Contains(args, unknown) {
+		return a.lookup(environment).any()
+	}
+	for _, name := range args {
+		printed = printed.with(a.lookup(name).any())
+	}
+	return printed
+}
+
+// checkInput refuses a value on the stdin of a program that turns its input into arguments or code.
+func (a *analysis) checkInput(name string, args []string, input field) {
+	shell, isShell := findShell(args)
+	if isShell && shell.mode == fromStdin && shell.at == behindWrappers(args) {
+		a.refuseAsCode(input, name)
+		if err := unreachable(input.text, nil, a.stored); err != nil {
+			a.refuse(err)
+		}
+	}
+	if input.taint == secret && (name == "xargs" || name == "parallel") {
+		a.refuse(fault.New(name+" would put "+named(input)+" in a program's arguments, where any process can read it",
+			"pipe the value to the program itself, or put it in a variable: NAME=\"$"+bindingOf(input)+"\" PROGRAM"))
+	}
+}
+
+func bindingOf(f field) string {
+	if len(f.refs) == 0 {
+		return bindings.Prefix + "NAME"
+	}
+	return f.refs[0].Binding()
+}
+
+// checkArguments has the program's channel take the values among its arguments, or refuses the call.
+func (a *analysis) checkArguments(c *call, name string) {
+	all := c.args.any()
+	if all.taint == clean || (all.taint == suspect && c.fixed) {
+		if g := a.text.guards[c.node]; g != nil {
+			g.note(c)
+		}
+		return
+	}
+	a.guard(c)
+	if all.taint != secret {
+		return
+	}
+	args := make([]channels.Arg, len(c.args))
+	for i, f := range c.args {
+		args[i] = channels.Arg{Text: f.text, Secret: f.taint == secret}
+	}
+	channel, err := channels.Check(args)
+	if err != nil {
+		a.refuse(naming(err, all))
+	}
+	a.use(all, name, channel)
+}
+
+// naming puts the reference that the user wrote into a refusal's examples.
+func naming(refusal error, f field) error {
+	if len(f.refs) == 0 {
+		return refusal
+	}
+	ref := f.refs[0]
+	replacer := strings.NewReplacer("$"+bindings.Prefix+"NAME", "$"+ref.Binding(), " REF", " "+quoteIfNeeded(ref), "=REF", "="+quoteIfNeeded(ref))
+	return fault.New(refusal.Error(), replacer.Replace(fault.Hint(refusal)))
+}
+
+func quoteIfNeeded(ref bindings.Ref) string {
+	if ref.IsNamed() {
+		return ref.Name
+	}
+	return ref.Binding()
+}
+
+// deliverNamed puts the bindings that a program's code names into its environment.
+func (a *analysis) deliverNamed(c *call, program string, code []string) (given field) {
+	for _, ref := range namesIn(code) {
+		if a.assigned[ref.Binding()] || a.lookup(ref.Binding()) != nil || c.fixed {
+			continue
+		}
+		m := required
+		if !a.stored(ref) {
+			if m = optional; !a.stores {
+				continue
+			}
+		}
+		a.guard(c).deliver(need{ref, m})
+		a.trail.load(a, offset(c.node.Pos()))
+		given = given.with(valueOf(ref))
+	}
+	a.use(given, program, viaEnvironment)
+	return given
+}

@@ -1,0 +1,168 @@
+# shellcheck shell=bash
+# The part of the hook for a prompt, on bash 4.4 and later. Each key that accepts a line becomes a
+# macro of two private sequences: one calls __pentect_check, and the other does what the key did.
+# shellcheck disable=SC2154,SC2128,SC2016
+
+# __pentect_check LAST_ARGUMENT: the whole cost of a line without a reference.
+__pentect_check() {
+  case $__pentect_held$READLINE_LINE in
+    *PENTECT_* | *pentect* | *'<<'* | *[\!^]* | *source* | *eval* | .\ * | *[\ \;\&\|\(].\ *) __pentect_examine || : ;;
+    *) __pentect_typed[0]+=$READLINE_LINE$'\n' ;;
+  esac
+  [[ ${PROMPT_COMMAND[*]-}${precmd_functions[*]-} == *__pentect_prompt* ]] || __pentect_follow_prompts
+}
+
+__pentect_prompt() {
+  local __status=$?
+  __pentect_typed[0]='' __pentect_unseen=([${__pentect_number@P}]=0)
+  [[ -z $__pentect_stale ]] || __pentect_refresh
+  return "$__status"
+}
+
+# __pentect_follow_prompts: has each new prompt reported, which tells it from a continuation line.
+__pentect_follow_prompts() {
+  local __call='{ __pentect_prompt && :; } 2>/dev/null'
+  if [[ ${bash_preexec_imported-}${__bp_imported-} ]]; then
+    precmd_functions+=(__pentect_prompt)
+  else
+    PROMPT_COMMAND+=${PROMPT_COMMAND:+$'\n'}$__call
+  fi
+}
+
+__pentect_refresh() {
+  __pentect_stale[0]=
+  __pentect_guard "$("$__pentect_self" __bash-hook names)"
+}
+
+__pentect_examine() {
+  local __line=$READLINE_LINE __reply __before=$__pentect_typed
+  if [[ $__pentect_held ]]; then
+    __pentect_held[0]='' __pentect_unseen[${__pentect_number@P}]=0
+    __pentect_finish_with
+  fi
+  if [[ ${__pentect_pending-} ]]; then
+    __line=$__pentect_pending __pentect_pending[0]='' __before=
+    builtin eval "$__pentect_interrupt"
+  elif [[ ${PROMPT_COMMAND[*]-}${precmd_functions[*]-} != *__pentect_prompt* ]]; then
+    __before=
+  elif [[ -z ${__pentect_unseen[${__pentect_number@P}]-} ]]; then
+    return # a running command reads this line, with read -e
+  fi
+  if [[ $- == *H* && ($__line == *![^\ =\(]* || $__line == ^*) ]]; then
+    __reply=$(set +o history && history -p -- "$__line") && __pentect_mentions "$__reply" && __line=$__reply
+  fi
+  [[ $__line != *pentect* && $__line != *PENTECT_* ]] || __pentect_stale[0]=1
+  [[ ! " $__line" =~ [[:space:]\;\&\|\(](source|\.|eval)[[:space:]] ]] || __pentect_refresh
+  __reply=n
+  if __pentect_mentions "$__line"; then
+    __reply=$("$__pentect_self" __bash-hook line 87< <(__pentect_state prompt "$__before$__line" 0 '')) ||
+      __reply='r__pentect_refuse "pentect: the hook cannot run $__pentect_self"'
+  fi
+  case $__reply in
+    n) __pentect_typed[0]+=$READLINE_LINE$'\n' ;;
+    i) __pentect_extend ;;
+    *) if [[ $__before ]]; then __pentect_restart "$__before$__line"; else __pentect_substitute "$__line" "${__reply#r}"; fi ;;
+  esac
+}
+
+__pentect_mentions() { [[ $1 == *PENTECT_* || $1 == *'<<'[A-Z]*'>>'* ]]; }
+
+# __pentect_finish_with [ACTION]: gives the second private sequences another action, or their own again.
+__pentect_finish_with() {
+  local __binding
+  for __binding in "${__pentect_finishes[@]}"; do
+    [[ -z ${1-} ]] || __binding="${__binding%%: *}: $1"
+    # shellcheck disable=SC2086 # an option, or nothing
+    if [[ -z ${1-} && $__binding == -x* ]]; then
+      __binding=${__binding#-x} && bind -m "${__binding%% *}" -x "${__binding#* }"
+    else
+      __binding=${__binding#-x} && bind -m "${__binding%% *}" "${__binding#* }"
+    fi
+  done
+}
+
+# __pentect_extend: keeps an unfinished command in the editor, so that bash parses none of it.
+__pentect_extend() {
+  local LC_ALL=C
+  READLINE_LINE+=$'\n'
+  READLINE_POINT=${#READLINE_LINE} __pentect_held[0]=pentect
+  __pentect_finish_with end-of-line
+}
+
+# __pentect_restart TEXT: bash has already parsed the command's first lines, and only an interrupt
+# makes it drop them. The rest of the key's macro then enters the whole text at the new prompt.
+__pentect_restart() {
+  __pentect_pending[0]=$1 __pentect_held[0]=pentect __pentect_interrupt[0]=$(trap -p INT)
+  __pentect_finish_with '"\C-m"'
+  trap : INT
+  trap - INT
+  builtin kill -s INT $$
+}
+
+# __pentect_substitute LINE TEXT: has bash run TEXT. It is an alias, so that it is parsed as if it
+# had been typed. The history gets LINE, and so does the screen, through PS0.
+__pentect_substitute() {
+  local __prompt=${PS1@P}
+  history -s -- "$1"
+  [[ :${HISTIGNORE-}: == *:__pentect_line:* ]] || HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}__pentect_line
+  READLINE_LINE='{ __pentect_begin "$_" && : "$_"; } 2>/dev/null; '$2
+  shopt -q expand_aliases || return
+  BASH_ALIASES[__pentect_line]=$READLINE_LINE READLINE_LINE=__pentect_line
+  if [[ ${TERM:-dumb} != dumb ]] && shopt -q promptvars; then
+    __prompt=${__prompt##*$'\n'}
+    __pentect_echo[0]=$'\e[A\r\e[K'${__prompt//[$'\001\002']/}$1$'\n' PS0='${__pentect_echo}'${PS0-}
+  fi
+}
+
+__pentect_begin() {
+  local __status=$?
+  unalias __pentect_line || :
+  PS0=${PS0-} PS0=${PS0#'${__pentect_echo}'} __pentect_echo[0]=
+  return "$__status"
+}
+
+__pentect_refuse() {
+  builtin printf '%s\n' "$1" >&2
+  return 125
+}
+
+# __pentect_adopt FILE LAST_ARGUMENT: takes over the folder and the masked variables that a temporary shell left.
+__pentect_adopt() {
+  local __status=$?
+  if [[ -s $1 ]]; then
+    # shellcheck disable=SC1090
+    builtin source "$1" || :
+    : >|"$1"
+  fi
+  return "$__status"
+}
+
+# __pentect_bind_keys: wraps whatever the keys do now, be it a function, a macro or a command.
+__pentect_bind_keys() {
+  local __map __key __listing __action __kind __n
+  __listing=$'\n'$(for __map in emacs vi-insert vi-command; do
+    echo "=$__map" && bind -m $__map -p && bind -m $__map -s && echo "=x$__map" && bind -m $__map -X && echo "=end$__map"
+  done)
+  for __map in emacs vi-insert vi-command; do
+    __n=0
+    bind -m $__map -x '"\e[9770~": { __pentect_check "$_"; } 2>/dev/null'
+    for __key in '"\C-m"' '"\C-j"' '"\C-o"'; do
+      __n=$((__n + 1)) __kind=
+      [[ $__listing =~ =$__map(.*)=x$__map(.*)=end$__map ]] || continue
+      __action=${BASH_REMATCH[1]}
+      [[ ${BASH_REMATCH[2]} != *$'\n'"$__key"[:\ ]* ]] || __action=${BASH_REMATCH[2]} __kind=-x
+      [[ $__action =~ $'\n'"$__key":?\ ([^$'\n']*) ]] || continue
+      __action=${BASH_REMATCH[1]}
+      [[ $__key != *o* || $__action == operate-and-get-next ]] || continue
+      __pentect_finishes+=("$__kind$__map \"\\e[977$__n~\": $__action")
+      bind -m $__map "$__key: \"\\e[9770~\\e[977$__n~\""
+    done
+  done
+  __pentect_finish_with
+}
+
+if [[ -z ${__pentect_number-} ]]; then
+  __pentect_number=('\#') __pentect_typed=('') __pentect_held=('') __pentect_stale=('') __pentect_finishes=()
+  __pentect_follow_prompts
+  __pentect_bind_keys 2>/dev/null || :
+fi

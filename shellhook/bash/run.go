@@ -1,0 +1,208 @@
+package bash
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"pentect/bindings"
+	"pentect/broker"
+	"pentect/broker/detect"
+	"pentect/broker/mask"
+	"pentect/shellhook/channels"
+)
+
+// minSuspect is the length below which a value counts in a program's output only as a whole argument.
+const minSuspect = 6
+
+// marks are the markers in force for an argument. See guard.go.
+type marks struct {
+	secret           bool
+	prefixes, except []string
+	find, suspect    []bindings.Ref
+}
+
+// run answers __pentect_exec: it becomes the program, with each value in a safe channel.
+func (h *helper) run() error {
+	message, err := readMessage()
+	if err != nil {
+		return err
+	}
+	var args []channels.Arg
+	var marked []*marks
+	var env []need
+	current := new(marks)
+	for word := range strings.SplitSeq(strings.TrimSuffix(string(message), "\x00"), "\x00") {
+		mark, isMark := strings.CutPrefix(word, h.Marker)
+		request, isEnv := strings.CutPrefix(mark, markEnv)
+		switch {
+		case !isMark:
+			args, marked = append(args, channels.Arg{Text: word}), append(marked, current)
+		case mark == markPlain:
+			current = new(marks)
+		case isEnv:
+			n, _ := parseNeed(request) // the broker refuses the zero reference
+			env = append(env, n)
+		default:
+			current.add(mark)
+		}
+	}
+	if len(args) == 0 {
+		return nil
+	}
+	program := programName(args[0].Text)
+	if err := h.setEnv(env, program); err != nil {
+		return err
+	}
+	if err := h.classify(args, marked); err != nil {
+		return err
+	}
+	return channels.Exec(args)
+}
+
+func (m *marks) add(mark string) {
+	kind, text, _ := strings.Cut(mark, "=")
+	ref, _ := bindings.ParseVariable(text)
+	switch kind + "=" {
+	case markPrefix:
+		m.prefixes = append(m.prefixes, text)
+	case markExcept:
+		m.except = append(m.except, text)
+	case markFind:
+		m.find = append(m.find, ref)
+	case markSuspect:
+		m.suspect = append(m.suspect, ref)
+	default:
+		m.secret = true
+	}
+}
+
+func (h *helper) setEnv(needs []need, program string) error {
+	if len(needs) == 0 {
+		return nil
+	}
+	values, err := h.values(needs, broker.Use{Channel: viaEnvironment, Program: program})
+	for ref, value := range values {
+		if err == nil {
+			err = checkValue(need{ref, required}, value)
+		}
+		if err == nil {
+			err = os.Setenv(ref.Binding(), string(value))
+		}
+	}
+	return err
+}
+
+// classify sets Secret on the arguments that hold a value.
+func (h *helper) classify(args []channels.Arg, marked []*marks) error {
+	searches := map[*marks]*search{}
+	for i, m := range marked {
+		arg := &args[i]
+		switch {
+		case slices.Contains(m.except, arg.Text) || arg.Text == "":
+			arg.Secret = m.secret && arg.Text == ""
+		case m.secret || slices.ContainsFunc(m.prefixes, func(prefix string) bool { return strings.HasPrefix(arg.Text, prefix) }):
+			arg.Secret = true
+		case len(m.find)+len(m.suspect) > 0:
+			var err error
+			if searches[m] == nil {
+				if searches[m], err = h.newSearch(m); err != nil {
+					return err
+				}
+			}
+			if arg.Secret, err = searches[m].finds([]byte(arg.Text)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A search looks for certain values, and their encodings. The broker's own masker would also find
+// what a detector has once seen, such as a token that a program has just been issued.
+type search struct {
+	whole, anywhere [][]byte
+	masker          mask.Masker
+	// client is set if the value is surely in one of the arguments, even if it has been replaced since.
+	client *broker.Client
+}
+
+type noStore struct{}
+
+func (noStore) Intern([]byte, string, []bindings.Handle) (bindings.Handle, bool) {
+	return bindings.Handle{}, false
+}
+
+func (h *helper) newSearch(m *marks) (*search, error) {
+	client, err := h.connect()
+	if err != nil {
+		return nil, err
+	}
+	refs := slices.Concat(m.find, m.suspect)
+	entries, err := client.Lookup(refs)
+	if err != nil {
+		return nil, err
+	}
+	s := &search{masker: mask.Masker{Index: mask.NewIndex(), Store: noStore{}}}
+	if len(m.find) > 0 {
+		s.client = client
+	}
+	for i, entry := range entries {
+		surely := i < len(m.find)
+		if entry.Err(refs[i]) != nil || (!surely && entry.Secrecy == detect.Plain) {
+			continue
+		}
+		values, err := client.Fetch(refs[i:i+1], broker.Use{Channel: "argument check", Program: "pentect"})
+		if err != nil {
+			return nil, err
+		}
+		if value := values[0]; len(value) >= minSuspect || (surely && len(value) > 0) {
+			s.anywhere = append(s.anywhere, value)
+		} else {
+			s.whole = append(s.whole, value)
+		}
+		s.masker.Index.Add(values[0], entry.Handle, "", entry.Secrecy)
+	}
+	return s, nil
+}
+
+func (s *search) finds(arg []byte) (bool, error) {
+	texts := []mask.Text{{Data: arg}}
+	_, report := s.masker.Texts(texts, nil)
+	found := report.Masked > 0 ||
+		slices.ContainsFunc(s.anywhere, func(value []byte) bool { return bytes.Contains(arg, value) }) ||
+		slices.ContainsFunc(s.whole, func(value []byte) bool { return bytes.Equal(arg, value) })
+	if found || s.client == nil {
+		return found, nil
+	}
+	_, report, err := s.client.MaskTexts(texts, broker.MaskOptions{StoredOnly: true})
+	return report.Masked > 0, err
+}
+
+// RunArguments is ArgumentsCommand. It fills in the references, and becomes the program with each value in a safe channel.
+func RunArguments(client *broker.Client, flagged []string) error {
+	args := make([]channels.Arg, len(flagged))
+	for i, word := range flagged {
+		text, refers := strings.CutPrefix(word, withReferences)
+		if !refers {
+			args[i].Text = strings.TrimPrefix(word, asWritten)
+			continue
+		}
+		var failure error
+		args[i].Secret = true
+		args[i].Text = filled(text, referencesIn(text), func(ref bindings.Ref) string {
+			values, err := client.Fetch([]bindings.Ref{ref}, broker.Use{Channel: "program's channel", Program: programName(args[0].Text)})
+			if err == nil {
+				err = checkValue(need{ref, required}, values[0])
+			}
+			failure = cmp.Or(failure, err)
+			return string(bytes.Join(values, nil))
+		})
+		if failure != nil {
+			return failure
+		}
+	}
+	return channels.Exec(args)
+}
