@@ -205,7 +205,7 @@ func (a *analysis) nestedShell(c *call, shell invocation) {
 			a.rehearse(guess)
 		}
 	})
-	if shell.operand == len(words)-1 && !isBash(c.written[shell.at]) {
+	if shell.operand == len(words)-1 && shell.at == behindWrappers(c.written) && !isBash(c.written[shell.at]) {
 		end := offset(words[shell.operand].End())
 		a.text.edit(end, end, shellName, func() string { return onlyIf(inner.text.edited(), " "+quote(c.written[shell.at])) })
 	}

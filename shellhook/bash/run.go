@@ -33,18 +33,22 @@ func (h *helper) run() error {
 	var args []channels.Arg
 	var marked []*marks
 	var env []need
-	current := new(marks)
+	current, applied := new(marks), false
 	for word := range strings.SplitSeq(strings.TrimSuffix(string(message), "\x00"), "\x00") {
 		mark, isMark := strings.CutPrefix(word, h.Marker)
 		request, isEnv := strings.CutPrefix(mark, markEnv)
 		switch {
 		case !isMark:
 			args, marked = append(args, channels.Arg{Text: word}), append(marked, current)
+			applied = true
 		case mark == markPlain:
 			current = new(marks)
 		case isEnv:
 			n, _ := parseNeed(request) // the broker refuses the zero reference
 			env = append(env, n)
+		case applied:
+			current, applied = new(marks), false
+			fallthrough
 		default:
 			current.add(mark)
 		}

@@ -25,7 +25,7 @@ __pentect_load() {
 # A command substitution leaves $! alone, and what a DEBUG trap prints stays out of it.
 __pentect_fetch() {
   local LC_ALL=C __reply __request __name __size __at=0
-  __reply=$({ __pentect_helper fetch "$@" >&8 2>&9; } 8>&1 >/dev/null) || __pentect_stop 2>&9
+  __reply=$({ trap - DEBUG RETURN && __pentect_helper fetch "$@" >&8 2>&9; } 8>&1 >/dev/null) || __pentect_stop 2>&9
   shift
   for __request; do
     __name=${__request:1} __size=${__reply:__at:7} __at=$((__at + 7))
@@ -82,7 +82,7 @@ __pentect_write() {
 
 # __pentect_exec WORD...: becomes a program, whose arguments go through a pipe.
 __pentect_exec() {
-  { set +x; } 2>/dev/null
+  { set +x && trap - DEBUG RETURN; } >/dev/null 2>&1
   __pentect_helper run 87< <({ builtin printf '%s\0' "$@" >&3; } 3>&1 >/dev/null)
 }
 
