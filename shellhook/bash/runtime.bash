@@ -86,10 +86,12 @@ __pentect_exec() {
   __pentect_helper run 87< <({ builtin printf '%s\0' "$@" >&3; } 3>&1 >/dev/null)
 }
 
-__pentect_run() (
-  { set +x; } 2>/dev/null
-  __pentect_exec "$@"
-)
+__pentect_run() {
+  (
+    { set +x; } 2>/dev/null
+    __pentect_exec "$@"
+  ) || { return; } 2>/dev/null
+}
 
 # __pentect_call RUNNER WORD...: the same for a name that may be a builtin or a function, which is just called.
 __pentect_call() {
