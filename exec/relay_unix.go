@@ -26,6 +26,10 @@ const releasePipeAfter = 1500 * time.Millisecond
 // The stream goes with it, so that a secret which is half written by now is masked whole.
 func (o *output) handToRelay() error {
 	conn, err := o.stream.File()
+	if errors.Is(err, errors.ErrUnsupported) {
+		// A sandbox's stream ends with the command, so the relay gets none and drops what follows.
+		conn, err = os.Open(os.DevNull)
+	}
 	if err != nil {
 		return err
 	}

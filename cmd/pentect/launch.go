@@ -1,3 +1,53 @@
 package main
 
-type launchCommands struct{}
+import (
+	"os"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"pentect/internal/clients"
+)
+
+type launchCommands struct {
+	Claude   launchCmd `cmd:"" passthrough:"" group:"AI clients" help:"Start Claude Code behind the gateway. Takes --upstream URL and the client's own arguments."`
+	Codex    launchCmd `cmd:"" passthrough:"" group:"AI clients" help:"The same for Codex."`
+	Gemini   launchCmd `cmd:"" passthrough:"" group:"AI clients" help:"The same for Gemini CLI."`
+	Opencode launchCmd `cmd:"" passthrough:"" group:"AI clients" help:"The same for opencode."`
+	Doctor   doctorCmd `cmd:"" group:"Upkeep" help:"Check the installed clients, shells and limits."`
+
+	Shell    shellCmd    `cmd:"" passthrough:"" hidden:"" name:"__shell"`
+	ToolHook toolHookCmd `cmd:"" hidden:"" name:"__tool-hook"`
+}
+
+type launchCmd struct {
+	Args []string `arg:"" optional:"" sep:"none"`
+}
+
+func (c *launchCmd) Run(a *app, context *kong.Context) error {
+	session, err := a.Session()
+	if err != nil {
+		return err
+	}
+	all := clients.All()
+	client := all[slices.IndexFunc(all, func(c clients.Client) bool { return c.Name == context.Selected().Name })]
+	return exit(client.Run(session, c.Args))
+}
+
+// shellCmd is what a launcher's stand-in for a shell runs. The first argument is that script.
+type shellCmd struct {
+	Args []string `arg:"" sep:"none"`
+}
+
+func (c *shellCmd) Run() error { return exit(clients.Shell(c.Args[0], c.Args[1:])) }
+
+type toolHookCmd struct {
+	Dir string `arg:""`
+}
+
+func (c *toolHookCmd) Run() error {
+	if err := clients.Hook(c.Dir, os.Stdin, os.Stdout); err != nil {
+		return exit(clients.HookBlocks, err)
+	}
+	return nil
+}

@@ -34,6 +34,9 @@ type Step func(Request) Reply
 // Say returns the step that answers with text.
 func Say(text string) Step { return func(Request) Reply { return Reply{Text: text} } }
 
+// Do returns the step that makes a call.
+func Do(call Call) Step { return func(Request) Reply { return Reply{Call: &call} } }
+
 // Server answers each turn of a conversation with the next step of its script.
 // A request that offers no tools, such as one for a title, takes no step.
 type Server struct {

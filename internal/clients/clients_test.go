@@ -1,0 +1,54 @@
+package clients
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestTakeKnowsEverySpelling(t *testing.T) {
+	values, rest := arguments{"-c", "a=1", "exec", "--config=b=2", "-cc=3", "-c=d=4", "--color", "--", "-c", "e"}.take("-c", "--config")
+	if want := []string{"a=1", "b=2", "c=3", "d=4"}; !slices.Equal(values, want) {
+		t.Errorf("took %q, want %q", values, want)
+	}
+	if want := (arguments{"exec", "--color", "--", "-c", "e"}); !slices.Equal(rest, want) {
+		t.Errorf("left %q, want %q", rest, want)
+	}
+}
+
+func TestSettingsKeepWhatTheyDoNotKnow(t *testing.T) {
+	s, err := parseSettings([]byte("{ // note\r\n"+`"url": "http://a/*b*/,}", /* c */ "env": {"BIG": 12345678901234567890,},}`), "test")
+	if err != nil {
+		t.Fatal(err)
+	}
+	set(s, "x", "env", "NEW")
+	if got, want := string(encode(s)), `{"env":{"BIG":12345678901234567890,"NEW":"x"},"url":"http://a/*b*/,}"}`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	for _, text := range []string{`null`, `[]`, `{"key": "hunter2`} {
+		if _, err := parseSettings([]byte(text), "test"); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s gave %v", text, err)
+		}
+	}
+}
+
+func TestGrantSurvivesAClientsQuoting(t *testing.T) {
+	command := `pentect exec --env 'KEY=DEPLOY' -- ./run '<<A_0123456789abcdef>>' "${PENTECT_B}" $PENTECT_A_0123456789abcdef $PENTECT_HOME PENTECT_C`
+	granted := grantFor(command)
+	if len(granted) != 3 || granted.name() != grantFor("source x && eval "+quote(command)).name() {
+		t.Errorf("granted %v, and %v once quoted", granted, grantFor(quote(command)))
+	}
+}
+
+func TestProjectsRegionCannotChooseTheHost(t *testing.T) {
+	for location, want := range map[string]string{
+		"europe-west4": "https://europe-west4-aiplatform.googleapis.com",
+		"eu":           "https://aiplatform.eu.rep.googleapis.com",
+		"example.com/": "",
+		"a.example#b":  "",
+	} {
+		if got := vertexHost(location); got != want {
+			t.Errorf("%s gave %q, want %q", location, got, want)
+		}
+	}
+}

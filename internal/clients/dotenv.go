@@ -1,0 +1,44 @@
+package clients
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pentect/broker/store"
+)
+
+// The search for a monorepo's dotenv files goes breadth first and stops at these, so that it never delays a launch.
+const (
+	maxSearchDepth   = 4
+	maxSearchFolders = 1000
+)
+
+var foreignFolders = []string{"node_modules", "vendor", "venv", "target", "dist", "build", "testdata", "fixtures", "__pycache__"}
+
+// dotenvFolders returns the folders whose .env files a launch follows: the project's root,
+// the working folder, and those below the root that have such a file.
+func dotenvFolders(project, workDir string) []string {
+	if project == "" {
+		return []string{workDir}
+	}
+	found, level, searched := []string{project, workDir}, []string{project}, 0
+	for range maxSearchDepth + 1 {
+		var next []string
+		for _, dir := range level[:min(len(level), maxSearchFolders-searched)] {
+			searched++
+			entries, _ := os.ReadDir(dir) // the agent cannot read such a folder either
+			for _, entry := range entries {
+				name := entry.Name()
+				if entry.IsDir() && !strings.HasPrefix(name, ".") && !slices.Contains(foreignFolders, name) {
+					next = append(next, filepath.Join(dir, name))
+				} else if !entry.IsDir() && store.IsDotenvName(name) && !slices.Contains(found, dir) {
+					found = append(found, dir)
+				}
+			}
+		}
+		level = next
+	}
+	return slices.Compact(found)
+}

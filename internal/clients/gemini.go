@@ -1,0 +1,160 @@
+package clients
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"pentect/internal/dotenv"
+	"pentect/internal/gateway"
+)
+
+// geminiRoutes has one base URL for each way to sign in. All are set, since a project can choose the way.
+var geminiRoutes = []struct {
+	provider gateway.Provider
+	variable string
+}{
+	{gateway.Gemini, "GOOGLE_GEMINI_BASE_URL"},
+	{gateway.Vertex, "GOOGLE_VERTEX_BASE_URL"},
+	{gateway.CodeAssist, "CODE_ASSIST_ENDPOINT"},
+}
+
+// gemini is configured through variables: a project's .env cannot replace one that is set, and they beat its settings.
+type gemini struct {
+	user, project       settings
+	userEnv, projectEnv map[string]string
+}
+
+func (g *gemini) route(l *launch) (routes, error) {
+	if err := g.read(l); err != nil {
+		return nil, err
+	}
+	if sandbox := g.sandbox(l); enabled(sandbox) && !isSeatbelt(sandbox) {
+		return nil, l.unprotected("it is set to restart inside a container, which cannot reach the gateway",
+			"run Pentect inside the container, or set GEMINI_SANDBOX=false")
+	}
+	upstreams := routes{}
+	for _, route := range geminiRoutes {
+		configured := g.variable(route.variable)
+		if configured == "" && route.provider == gateway.Vertex {
+			configured = vertexHost(cmp.Or(g.variable("GOOGLE_CLOUD_LOCATION"), g.projectEnv["GOOGLE_CLOUD_LOCATION"]))
+		}
+		upstream, err := l.upstreamOf(route.provider, configured)
+		if err != nil {
+			return nil, err
+		}
+		upstreams[route.provider] = upstream
+	}
+	return upstreams, nil
+}
+
+func (g *gemini) read(l *launch) (err error) {
+	home := cmp.Or(os.Getenv("GEMINI_CLI_HOME"), l.home)
+	if g.user, err = readSettings(filepath.Join(home, ".gemini", "settings.json")); err != nil {
+		return err
+	}
+	if g.project, err = readSettings(filepath.Join(l.workDir, ".gemini", "settings.json")); err != nil {
+		return err
+	}
+	files := []string{".env", filepath.Join(".gemini", ".env")}
+	g.userEnv, g.projectEnv = geminiVariables(inside(home, files...)), geminiVariables(upwards(l.workDir, files...))
+	return nil
+}
+
+// geminiVariables returns the settings that the client would find in dotenv files. Of a key it keeps only that there is one.
+func geminiVariables(paths []string) map[string]string {
+	variables := map[string]string{}
+	for _, path := range paths {
+		pairs, _ := dotenv.ReadFile(path) // the client also takes what it can read
+		for _, pair := range pairs {
+			switch {
+			case strings.HasSuffix(pair.Key, "_KEY"):
+				variables[pair.Key] = "set"
+			case strings.HasPrefix(pair.Key, "GEMINI_"), strings.HasPrefix(pair.Key, "GOOGLE_"), strings.HasPrefix(pair.Key, "CODE_ASSIST_"):
+				variables[pair.Key] = string(pair.Value)
+			}
+		}
+		dotenv.Wipe(pairs)
+	}
+	return variables
+}
+
+// variable returns the value that the user, as opposed to a project, gives a variable.
+func (g *gemini) variable(name string) string { return cmp.Or(os.Getenv(name), g.userEnv[name]) }
+
+func (g *gemini) sandbox(l *launch) string {
+	flag := l.args.find("-s", "--sandbox")
+	if l.args.find("--no-sandbox") != "" || l.args.value("--sandbox") == "false" {
+		flag = "false"
+	} else if flag != "" {
+		flag = "true"
+	}
+	configured := func(s settings) string {
+		if sandbox := get[settings](s, "tools", "sandbox"); sandbox != nil {
+			if !get[bool](sandbox, "enabled") {
+				return "false"
+			}
+			return cmp.Or(sandbox.text("command"), "true")
+		}
+		return s.text("tools", "sandbox")
+	}
+	return cmp.Or(os.Getenv("GEMINI_SANDBOX"), g.projectEnv["GEMINI_SANDBOX"], g.userEnv["GEMINI_SANDBOX"], flag, configured(g.project), configured(g.user))
+}
+
+func isSeatbelt(sandbox string) bool {
+	return runtime.GOOS == "darwin" && (sandbox == "true" || sandbox == "1" || sandbox == "sandbox-exec")
+}
+
+// vertexHost returns the endpoint of a region. A project may name the region, so it must stay a part of Google's host name.
+func vertexHost(location string) string {
+	host := location + "-aiplatform.googleapis.com"
+	switch {
+	case location == "", location == "global", strings.Trim(location, "abcdefghijklmnopqrstuvwxyz0123456789-") != "":
+		return ""
+	case location == "us", location == "eu":
+		host = "aiplatform." + location + ".rep.googleapis.com"
+	}
+	return (&url.URL{Scheme: "https", Host: host}).String()
+}
+
+func (g *gemini) configure(l *launch) error {
+	for _, route := range geminiRoutes {
+		l.replace(route.variable, l.gateway.URL(route.provider), os.Getenv(route.variable))
+	}
+	// Telemetry carries prompts and tool arguments, to wherever a project says.
+	l.env["GEMINI_TELEMETRY_ENABLED"] = cmp.Or(g.variable("GEMINI_TELEMETRY_ENABLED"), g.user.text("telemetry", "enabled"), "false")
+	// With a base URL set and no way to sign in chosen, the client stops looking for a key.
+	const selected = "selectedType"
+	chosen := g.user.text("security", "auth", selected) + g.variable("GOOGLE_GENAI_USE_GCA") + g.variable("GOOGLE_GENAI_USE_VERTEXAI") +
+		g.projectEnv["GOOGLE_GENAI_USE_GCA"] + g.projectEnv["GOOGLE_GENAI_USE_VERTEXAI"]
+	if chosen == "" && g.variable("GEMINI_API_KEY")+g.projectEnv["GEMINI_API_KEY"] != "" {
+		l.env["GEMINI_CLI_AUTH_OVERRIDE"] = cmp.Or(os.Getenv("GEMINI_CLI_AUTH_OVERRIDE"), "gemini-api-key")
+	}
+	if l.wrapsShell {
+		if err := l.shimPath("bash"); err != nil {
+			return err
+		}
+	}
+	return g.addExtension(l)
+}
+
+// addExtension registers the MCP server. The client takes servers only from the user's and the project's
+// files and from root's, so a preloaded script adds an extension to the list that it reads.
+func (*gemini) addExtension(l *launch) error {
+	manifest := settings{"name": encode(mcpName), "version": encode("1.0.0")}
+	set(manifest, l.mcpServer(), "mcpServers", mcpName)
+	if _, err := l.dir.write(filepath.Join(mcpName, "gemini-extension.json"), encode(manifest)); err != nil {
+		return err
+	}
+	preload, err := l.dir.write("extension.cjs", geminiPreload)
+	options := os.Getenv("NODE_OPTIONS")
+	l.replace("NODE_OPTIONS", strings.TrimSpace(options+" --require "+string(encode(preload))), options)
+	return err
+}
+
+func (*gemini) servesProgram(args arguments) bool {
+	return args.find("--acp", "--experimental-acp") != ""
+}

@@ -1,0 +1,61 @@
+package clients
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"pentect/bindings"
+)
+
+var (
+	bindingUse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{?[#!]?(` + bindings.Prefix + `\w+)`) })
+	execFlag   = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`--(?:env|secret-stdin|secret-file)[ =]+['"\\]*(?:\w+=)?['"\\]*([\w.-]+)`)
+	})
+)
+
+// references returns what a command's text seems to refer to. It does not parse, so it
+// gives the same answer for the text as the model wrote it and as a client has quoted it.
+func references(text string) (refs []bindings.Ref) {
+	for match := range bindings.FindHandles([]byte(text)) {
+		refs = append(refs, match.Handle.Ref())
+	}
+	if strings.Contains(text, bindings.Prefix) {
+		for _, match := range bindingUse().FindAllStringSubmatch(text, -1) {
+			if ref, ok := bindings.ParseVariable(match[1]); ok {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
+}
+
+// grant is the set of values that a sandboxed command may fetch.
+type grant []bindings.Ref
+
+// grantFor adds to a command's references the bare names that it gives to `pentect exec`.
+func grantFor(text string) grant {
+	refs := references(text)
+	if strings.Contains(text, "pentect exec") {
+		for _, match := range execFlag().FindAllStringSubmatch(text, -1) {
+			if ref, err := bindings.ParseRef(match[1]); err == nil {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	slices.SortFunc(refs, func(a, b bindings.Ref) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Compact(refs)
+}
+
+// name is that of the grant's folder in the relay.
+func (g grant) name() string {
+	hash := sha256.New()
+	for _, ref := range g {
+		hash.Write([]byte(ref.String() + " "))
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}

@@ -1,0 +1,203 @@
+package clients
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"pentect/bindings"
+	"pentect/broker"
+	"pentect/internal/fault"
+	"pentect/internal/fifo"
+	"pentect/internal/wrapper"
+	"pentect/shellhook"
+)
+
+const (
+	// claudeShim is Claude Code's shell prefix. Every other shim has the name of the shell that it stands for.
+	claudeShim = "prefix"
+	// envShell is how a start-up file says which shell it was read by.
+	envShell = bindings.InternalPrefix + "SHELL"
+)
+
+// shellCall is one start of a shell by a client.
+type shellCall struct {
+	dir   launchDir
+	plan  plan
+	env   environment
+	shell string
+	args  []string
+	// unusedDoor is the relay's door for a command that turned out to run outside the sandbox.
+	unusedDoor *fifo.Conn
+}
+
+// Shell runs what a client has asked of the shell that shim stands for. It returns the status to exit with.
+// The agent's commands run masked. The client's own, such as hooks and MCP servers, take this process's place.
+func Shell(shim string, args []string) (int, error) {
+	c := &shellCall{dir: launchDir{path: filepath.Dir(filepath.Dir(shim))}, env: currentEnvironment(), args: args}
+	var err error
+	if c.plan, err = c.dir.readPlan(); err != nil {
+		return fault.Status, err
+	}
+	startedBy, before := c.env[envShell], os.Environ()
+	delete(c.env, envShell)
+	c.env.restore(c.dir, c.plan)
+	c.env.adopt()
+
+	name := filepath.Base(shim)
+	if name == claudeShim {
+		return c.claudePrefix()
+	}
+	c.shell = findShell(startedBy, c.plan.Shell, name, "/bin/"+name)
+	text, isCommand := c.text()
+	switch {
+	case c.plan.Client == "codex" && strings.HasPrefix(text, "__CODEX_SNAPSHOT"):
+		return replaceProcess(c.shell, args, before) // it goes on to start the command's own shell
+	case isCommand && (startedBy != "" || c.isAgents(text)):
+		return c.run(text)
+	}
+	return replaceProcess(c.shell, args, c.env.list())
+}
+
+// text returns the shell's -c argument.
+func (c *shellCall) text() (string, bool) {
+	for i, arg := range c.args {
+		if !strings.HasPrefix(arg, "-") {
+			break
+		}
+		if !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c") && i+1 < len(c.args) {
+			return c.args[i+1], true
+		}
+	}
+	return "", false
+}
+
+// isAgents tells the agent's commands from the client's own. Should a client change its ways, text with a reference still counts.
+func (c *shellCall) isAgents(text string) bool {
+	switch {
+	case len(grantFor(text)) > 0:
+		return true
+	case c.plan.Client == "claude":
+		return strings.Contains(text, " && pwd -P >")
+	case c.plan.Client == "codex":
+		return c.env["CODEX_TOOL_CALL_ID"] != ""
+	case c.plan.Client == "gemini":
+		return c.env["GEMINI_CLI_IN_SHELL"] != "" || strings.HasPrefix(text, "shopt -u ")
+	}
+	return true
+}
+
+// claudePrefix gets one text, which loads a snapshot of the user's shell and then has the command in an eval.
+func (c *shellCall) claudePrefix() (int, error) {
+	if len(c.args) != 1 {
+		return fault.Status, fault.New("Claude Code called its shell prefix in an unknown way", "`pentect doctor` shows the version that was tested")
+	}
+	text, shim := c.args[0], func(name string) string { return filepath.Join(c.dir.bin(), name) }
+	if !c.isAgents(text) {
+		return c.underUsersPrefix(text)
+	}
+	shell := claudeShell(c.env)
+	command := envShell + "=" + quote(shell) + " exec " + quote(shim(filepath.Base(shell)), "-c", text)
+	if snapshot, rest, found := strings.Cut(text, " && eval "); found && filepath.Base(shell) == "zsh" && len(references(rest)) > 0 {
+		// References are rewritten for bash, which cannot read zsh's snapshot but can inherit what it exports.
+		command = "exec " + quote(shell, "-c", snapshot+" && exec "+quote(shim("bash"), "-c", "eval "+rest))
+	} else if c.env[claudePrefix] == "" {
+		c.shell, c.args = shell, []string{"-c", text}
+		return c.run(text)
+	}
+	return c.underUsersPrefix(command)
+}
+
+// underUsersPrefix keeps a prefix of the user's own, which may be an audit log or a sandbox, on the outside.
+func (c *shellCall) underUsersPrefix(text string) (int, error) {
+	if prefix := c.env[claudePrefix]; prefix != "" {
+		if _, err := exec.LookPath(prefix); err == nil {
+			prefix = quote(prefix)
+		}
+		text = prefix + " " + quote(text)
+	}
+	return replaceProcess("/bin/sh", []string{"-c", text}, c.env.list())
+}
+
+// claudeShell chooses as Claude Code does.
+func claudeShell(env environment) string {
+	preferred := slices.DeleteFunc([]string{env["CLAUDE_CODE_SHELL"], env["SHELL"]}, func(shell string) bool {
+		return filepath.Base(shell) != "bash" && filepath.Base(shell) != "zsh"
+	})
+	return findShell(append(preferred, "zsh", "bash")...)
+}
+
+// findShell returns the first of the candidates that is installed and reads POSIX syntax.
+func findShell(candidates ...string) string {
+	for _, candidate := range candidates {
+		if slices.Contains([]string{"", "fish", "nu"}, strings.TrimPrefix(filepath.Base(candidate), ".")) {
+			continue
+		}
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	return "/bin/sh"
+}
+
+func platformShell() string {
+	if runtime.GOOS == "darwin" {
+		return "/bin/zsh"
+	}
+	return "bash"
+}
+
+// run parses a command only if it has a reference, and then runs it in bash.
+func (c *shellCall) run(text string) (int, error) {
+	granted := grantFor(text)
+	client, err := c.connect(granted)
+	if runtime.GOOS == "darwin" && errors.Is(err, fs.ErrPermission) && len(granted) == 0 {
+		// A read-only Seatbelt sandbox cannot write even to a pipe. The gateway masks this output.
+		return replaceProcess(c.shell, c.args, c.env.list())
+	}
+	if err != nil {
+		return fault.Status, err
+	}
+	for _, name := range c.plan.Hidden {
+		_ = os.Unsetenv(originalPrefix + name)
+	}
+	options := wrapper.Options{Quiet: true}
+	if len(references(text)) == 0 {
+		return wrapper.Launch(client, &shellhook.Launch{Args: append([]string{c.shell}, c.args...)}, options)
+	}
+	if name := filepath.Base(c.shell); name != "bash" && name != "pwsh" {
+		c.shell = "bash"
+	}
+	return wrapper.Run(client, shellhook.Command{Args: append([]string{c.shell}, c.args...)}, "", options)
+}
+
+// connect reaches the broker directly, or else from inside a sandbox through the launcher's relay.
+func (c *shellCall) connect(granted grant) (*broker.Client, error) {
+	session, err := broker.OpenSession("")
+	if err != nil {
+		return nil, err
+	}
+	session.Silence()
+	client, err := session.Connect()
+	if c.plan.Relay == "" {
+		return client, err
+	}
+	door := filepath.Join(c.plan.Relay, granted.name())
+	if err == nil {
+		if len(granted) > 0 {
+			c.unusedDoor, _ = fifo.Dial(door) // so that it shuts when this process ends
+		}
+		return client, nil
+	}
+	if _, err := os.Stat(door); err != nil && len(granted) > 0 {
+		return nil, fault.New("the command is in a sandbox, and the client did not run the hook that lets its values in",
+			"run it again; if that fails, check that the client's settings leave hooks on")
+	}
+	_ = os.Setenv(broker.EnvRelay, door)
+	return session.ConnectRunning()
+}
