@@ -1,32 +1,147 @@
-// Package powershell runs PowerShell text that holds references.
+// Package powershell runs PowerShell text that holds references. PowerShell's own
+// parser finds them, so the rewriter is PowerShell code: the scripts in engine/,
+// which hook.ps1 loads. This package starts pwsh with them, and package helper
+// answers their requests.
 package powershell
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
+	"golang.org/x/term"
+
+	"pentect/bindings"
 	"pentect/internal/fault"
+	"pentect/internal/textfile"
 	"pentect/shellhook"
 )
 
-func errUnsupported() error {
-	return fault.New("this build cannot run PowerShell text", "use bash, or pass values with --env")
+const (
+	envScript = bindings.InternalPrefix + "POWERSHELL_SCRIPT"
+	envSelf   = bindings.InternalPrefix + "POWERSHELL_SELF"
+
+	// maxTextSize lets text that is not in a file fit in one environment variable.
+	maxTextSize = 120 << 10
+
+	loadHook = "& $env:" + envSelf + " hook powershell | Out-String | Invoke-Expression; Import-PentectEngine; "
+	takeText = "(Pop-PentectVariable " + envScript + ")"
+)
+
+// Prepare makes cmd ready to start. The references are checked inside PowerShell, before any of the text runs.
+func Prepare(cmd shellhook.Command, _ shellhook.Store) (*shellhook.Launch, error) {
+	call, err := parseInvocation(arguments(cmd))
+	if err != nil {
+		return nil, err
+	}
+	script, err := call.read()
+	if err != nil {
+		return nil, err
+	}
+	if call.source != fromStdin && !mayReachReference(script+" "+strings.Join(call.args, " ")) {
+		return &shellhook.Launch{Args: untouched(cmd)}, nil
+	}
+	call.piped = cmd.Stdin == nil || !term.IsTerminal(int(cmd.Stdin.Fd()))
+	env, err := environment(call.text(script))
+	return &shellhook.Launch{Args: call.bootstrap(script), Env: env}, err
 }
 
-// Runs reports whether args start PowerShell.
-func Runs(args []string) bool {
-	return len(args) > 0 && strings.TrimSuffix(strings.ToLower(filepath.Base(args[0])), ".exe") == "pwsh"
+func arguments(cmd shellhook.Command) []string {
+	if len(cmd.Args) > 0 {
+		return commandLine(cmd.Args)
+	}
+	return []string{program, "-NoLogo", "-NoProfile", "-Command", cmd.Script}
 }
 
-// Prepare makes cmd ready to start.
-func Prepare(shellhook.Command, shellhook.Store) (*shellhook.Launch, error) {
-	return nil, errUnsupported()
+func untouched(cmd shellhook.Command) []string {
+	if len(cmd.Args) > 0 {
+		return cmd.Args
+	}
+	return arguments(cmd)
 }
 
-// Explain says how each value would reach its command, without running anything.
-func Explain(shellhook.Command, shellhook.Store) ([]shellhook.Use, error) {
-	return nil, errUnsupported()
+// read returns the script's own text, which is empty if it is on stdin.
+func (call invocation) read() (string, error) {
+	if call.source != fromFile {
+		return call.script, nil
+	}
+	text, err := textfile.Read(call.script, shellhook.MaxScriptSize)
+	return string(text), err
 }
 
-// Hook returns the text that loads the hook. self is the path of the pentect program.
-func Hook(string) string { return "throw 'pentect: this build has no PowerShell hook'\n" }
+// mayReachReference reports whether text mentions a reference, or a script that might.
+func mayReachReference(text string) bool {
+	for range bindings.FindHandles([]byte(text)) {
+		return true
+	}
+	text = strings.ToUpper(text)
+	return strings.Contains(text, bindings.Prefix) || strings.Contains(text, ".PS1")
+}
+
+// text returns what the engine is to run.
+func (call invocation) text(script string) string {
+	if call.source != fromFile {
+		return call.script
+	}
+	path, _ := filepath.Abs(call.script) // the file has just been read
+	words := []string{". (Get-PentectScript " + literal(path) + ")"}
+	if call.readsInput(script) {
+		words[0] = "$input | " + words[0]
+	}
+	for _, arg := range call.args {
+		words = append(words, fileArgument(arg))
+	}
+	return strings.Join(words, " ") + "; Complete-PentectBody $? -Script"
+}
+
+// readsInput reports whether pwsh would read its stdin for a script, and so keep it from the script's programs.
+func (call invocation) readsInput(script string) bool {
+	return call.piped && regexp.MustCompile(`(?im)\$input\b|^\s*process\s*\{`).MatchString(script)
+}
+
+// fileArgument spells an argument of pwsh -File, where only a parameter's name is more than text.
+func fileArgument(arg string) string {
+	name, value, joined := strings.Cut(arg, ":")
+	if !strings.HasPrefix(name, "-") || !bindings.IsVariableName(strings.ReplaceAll(name[1:], "-", "_")) || strings.HasPrefix(name, "--") {
+		return literal(arg)
+	}
+	if !joined {
+		return name
+	}
+	if boolean := strings.ToLower(strings.TrimPrefix(value, "$")); boolean == "true" || boolean == "false" {
+		return name + ":$" + boolean
+	}
+	return name + ":" + literal(value)
+}
+
+func (call invocation) bootstrap(script string) []string {
+	head := slices.Clone(call.head)
+	use := "Use-PentectText -Wrapped -Text " + takeText
+	switch {
+	case call.source == fromStdin && !call.piped:
+		return append(head, "-NoExit", "-Command", loadHook)
+	case call.source == fromStdin:
+		use = "Use-PentectText -Wrapped -Text ([Console]::In.ReadToEnd())"
+	case call.readsInput(script):
+		use += " -Piped $input"
+	}
+	if call.stays {
+		use += " -Stay"
+	}
+	if call.source == fromText && len(call.args) > 0 {
+		return slices.Concat(head, []string{"-CommandWithArgs", loadHook + use + " -Arguments $args; . Invoke-Pentect"}, call.args)
+	}
+	return append(head, "-Command", loadHook+use+"; . Invoke-Pentect")
+}
+
+func environment(text string) ([]string, error) {
+	if len(text) > maxTextSize {
+		return nil, fault.New(fmt.Sprintf("the PowerShell text is longer than %s", textfile.Size(maxTextSize)),
+			"save it, and run `pentect exec -- pwsh -File FILE`")
+	}
+	self, err := os.Executable()
+	return []string{envSelf + "=" + self, envScript + "=" + text}, err
+}

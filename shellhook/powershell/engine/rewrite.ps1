@@ -1,0 +1,64 @@
+# Turns the user's text into the text that runs.
+
+function Get-Rewrite([string]$Text, [string]$Path) {
+    $rewrite = Read-Tree (ConvertFrom-Handle $Text) $Path
+    foreach ($command in $rewrite.Commands) { Edit-Command $rewrite $command }
+    foreach ($node in $rewrite.References) { Edit-Reference $rewrite $node }
+    foreach ($node in $rewrite.References) { Confirm-ProcessStart $rewrite $node }
+    $rewrite
+}
+
+function Confirm-ProcessStart([Rewrite]$Rewrite, [Ast]$Node) {
+    $call = Get-Ancestor $Node ([InvokeMemberExpressionAst])
+    if ($call.Static -and $call.Expression.TypeName.Name -match '(^|\.)Process(StartInfo)?$' -and (Merge-Word $Rewrite $call.Arguments).Bindings) {
+        Deny-Argument Starter "line $($call.Extent.StartLineNumber): "
+    }
+}
+
+# A handle names one value, so it can be checked before anything runs. A name may be stored later.
+function Confirm-Handle([Rewrite]$Rewrite) {
+    $bindings = foreach ($node in $Rewrite.References) {
+        if (-not (Test-Optional $node)) { Get-Binding $Rewrite $node }
+    }
+    if ($bindings) { $null = Invoke-Helper check $bindings }
+}
+
+function Confirm-Effect([Rewrite]$Rewrite) {
+    $statements = $Rewrite.Ast.EndBlock.Statements
+    if ($statements.Where({ $_ -isnot [AssignmentStatementAst] })) { return }
+    foreach ($command in $Rewrite.Commands) {
+        if ($command.GetCommandName() -notin $TextCommands) { return }
+    }
+    if ((Merge-Word $Rewrite @($statements.Right)).Bindings) {
+        Deny 'this line would only leave a value in the shell' 'put the command that needs it on the same line, after a semicolon'
+    }
+}
+
+function New-Body([string]$Text, [string]$Path) {
+    $problems = $null
+    $ast = [Parser]::ParseInput($Text, $Path, [ref]$null, [ref]$problems)
+    if ($problems) {
+        Deny "line $($problems[0].Extent.StartLineNumber): a reference cannot be used here" 'assign it to a variable first, and use that'
+    }
+    $ast.GetScriptBlock()
+}
+
+function Register-Function([Rewrite]$Rewrite) {
+    foreach ($name in $Rewrite.Functions.Keys) {
+        if ($Mention.IsMatch($Rewrite.Functions[$name].Extent.Text)) { Add-PentectTrigger $name }
+    }
+}
+
+# Prints a line of fields for each use, for `pentect env show-bindings`.
+function Show-PentectUse([string]$Text, [string]$Path) {
+    $script:run = [Run]::new()
+    :pentect do {
+        Start-Helper '--quiet'
+        foreach ($use in (Get-Rewrite $Text $Path).Uses) { [Console]::Out.WriteLine("use`t" + ($use -replace '\s', ' ' -join "`t")) }
+    } while ($false)
+    Stop-Helper
+    if ($script:run.Refusal) {
+        [Console]::Error.Write($script:run.Refusal)
+        exit $RefusedStatus
+    }
+}

@@ -1,0 +1,135 @@
+# The steps of a run. Invoke-Pentect in hook.ps1 calls them in order.
+
+function New-Run([RunKind]$Kind) {
+    [Run]@{ Kind = $Kind; ShellGoesOn = $Kind -eq 'Line' }
+}
+
+# Returns what the prompt runs for a typed line. It quotes the line, so Invoke-History works.
+function ConvertTo-PentectCall([string]$Line) {
+    "Use-PentectLine $(Format-Literal $Line); . Invoke-Pentect; Restore-PentectStatus"
+}
+
+function Use-PentectLine([string]$Text) {
+    $script:last = New-Run Line
+    $last.Text = $Text
+}
+
+# -Wrapped says that pentect exec masks the output, and -Stay that a prompt follows.
+function Use-PentectText([string]$Text, [switch]$Wrapped, [switch]$Stay, [object]$Piped, [object[]]$Arguments = @()) {
+    $script:last = New-Run ($Stay ? 'Line' : 'Text')
+    $last.Text = $Text
+    $last.Wrapped = $Wrapped
+    $last.Automatic = @{ input = $Piped; args = $Arguments }
+}
+
+# Takes what pentect exec hands over out of the environment.
+function Pop-PentectVariable([string]$Name) {
+    [Environment]::GetEnvironmentVariable($Name)
+    foreach ($own in @([Environment]::GetEnvironmentVariables().Keys) -like 'PENTECT__POWERSHELL_*') { Set-EnvironmentVariable $own $null }
+}
+
+function Test-PentectRunning { $null -ne $script:run }
+
+# Starts the run, and reports whether its output is masked on the way to the screen.
+function Enter-PentectRun([psvariable[]]$Variables) {
+    $script:run = $script:last
+    $run.Named = [HashSet[string]]::new([StringComparer]::OrdinalIgnoreCase)
+    Save-Shell $Variables
+    if ($run.Problem) { Deny $run.Problem 'load the hook at the top level of the script, right after param()' }
+    if ($run.Wrapped) { Start-Helper '--quiet' } elseif ($IsWindows) { Start-Helper } else { Start-Display }
+    Initialize-Body
+    Sync-Transcript -Divert
+    $run.Wrapped -or ($run.Shown -and -not $IsWindows)
+}
+
+function Initialize-Body {
+    $rewrite = Get-Rewrite $run.Text $run.Path
+    if ($run.Kind -eq 'Line') { Confirm-Effect $rewrite }
+    Confirm-Handle $rewrite
+    Register-Function $rewrite
+    $run.Named.UnionWith($rewrite.Variables)
+    Add-Prologue $rewrite
+    $text = Format-Rewrite $rewrite
+    if ($run.Path) {
+        $run.Body = New-ScriptInfo $run.Path
+        Set-ScriptBody $run.Body (New-Body $text $run.Path)
+    } else {
+        $run.Body = New-Body ($rewrite.Ast.EndBlock.Unnamed ? "$text`nComplete-PentectBody -Succeeded `$?" : $text)
+    }
+}
+
+# The text runs in a block of its own, which hides the automatic variables that it had.
+function Add-Prologue([Rewrite]$Rewrite) {
+    $first = $Rewrite.Ast.EndBlock.Statements | Select-Object -First 1
+    $names = @($run.Automatic.Keys).Where({ $Rewrite.Variables.Contains($_) })
+    if (-not $first -or -not $names) { return }
+    $prologue = -join $names.ForEach({ "`$$_ = Get-PentectAutomatic $_; " })
+    $range = [Range]::new($first.Extent)
+    $Rewrite.Edits.Insert(0, [Edit]@{ Range = $range; Parts = ($prologue, $range) })
+}
+
+function Get-PentectAutomatic([string]$Name) { , $script:run.Automatic[$Name] }
+
+# Notes where its own output and errors would go, which is where those of the run go.
+function Initialize-PentectRun {
+    [CmdletBinding()]
+    param()
+    $script:last.Shown = Test-OutputShown $PSCmdlet
+    $script:last.InsideTry = Test-InsideTry
+}
+
+function Test-PentectShown { $script:run.Shown }
+
+function Get-PentectBody {
+    Set-InsideTry $script:run.InsideTry
+    $script:run.Body
+}
+
+# A script fails only by its exit status. Other text fails when its last command does.
+function Complete-PentectBody([bool]$Succeeded, [switch]$Script) {
+    if (-not $Succeeded) { $script:run.Status = $Script -or $script:run.Path ? $global:LASTEXITCODE : 1 }
+}
+
+function Set-PentectThrown([ErrorRecord]$Record) { $script:run.Thrown = $Record }
+
+# Every step runs, even when one before it finds the broker gone.
+function Exit-PentectRun([psvariable[]]$Variables) {
+    if (-not $script:run) { return }
+    $steps = { Protect-Thrown }, { if ($run.Used -and $run.ShellGoesOn) { Clear-Shell $Variables } }, { Sync-Transcript }, { Stop-Display }
+    try {
+        foreach ($step in $steps) { :pentect do { & $step } while ($false) }
+    } finally {
+        :pentect do { Stop-Display } while ($false)
+        Stop-Helper
+        Remove-Temporary
+        if ($run.Refusal) {
+            [Console]::Error.Write($run.Refusal)
+            $global:LASTEXITCODE = $run.Status = $RefusedStatus
+        }
+        $script:last = [Run]@{ Kind = $run.Kind; Status = $run.Status; Thrown = $run.Thrown }
+        $script:run = $null
+    }
+}
+
+function Protect-Thrown {
+    $record = $run.Thrown
+    if (-not $record) { return }
+    $run.Thrown = $null
+    # Throwing it again adds it again.
+    if ($global:Error.Count -and $record.Exception -in $global:Error[0], $global:Error[0].Exception) { $global:Error.RemoveAt(0) }
+    $run.Thrown = (Get-MaskedCopy (, $record))[0] ?? $record
+}
+
+function Test-PentectThrown { $null -ne $script:last.Thrown }
+
+function Get-PentectThrown { $script:last.Thrown }
+
+function Test-PentectLeaving { $script:last.Kind -ne 'Line' }
+
+function Get-PentectStatus { $script:last.Status }
+
+function Restore-PentectStatus {
+    [CmdletBinding()]
+    param()
+    if ($script:last.Status) { Set-Failed $PSCmdlet }
+}

@@ -1,0 +1,92 @@
+# The engine's files are joined into one module, this one first.
+using namespace System.Collections
+using namespace System.Collections.Generic
+using namespace System.IO
+using namespace System.Management.Automation
+using namespace System.Management.Automation.Language
+using namespace System.Text
+
+param([string]$Self, [regex]$Mention, [bool]$Interactive)
+
+Set-StrictMode -Off
+$ErrorActionPreference = 'Stop'
+$PSDefaultParameterValues = @{}
+
+$HandlePattern = [regex]'<<([A-Z][A-Z0-9_]*_[0-9a-f]{16})>>'
+$HookPattern = [regex]'(?i)\bhook\s+powershell\b'
+[regex]$Reserved = __RESERVED__
+$Utf8 = [UTF8Encoding]::new($false)
+$RefusedStatus = 125
+
+# Range is a part of the original text, with the edits inside it.
+class Range {
+    [int]$Start
+    [int]$End
+    Range([int]$start, [int]$end) { $this.Start = $start; $this.End = $end }
+    Range([IScriptExtent]$extent) { $this.Start = $extent.StartOffset; $this.End = $extent.EndOffset }
+}
+
+# Edit replaces a range with Parts, each a string or a Range. Of two edits of one range,
+# the one added first is the outer one.
+class Edit {
+    [Range]$Range
+    [object[]]$Parts
+}
+
+# Word is what can be told about an argument before the text runs.
+class Word {
+    [string]$Text
+    [string[]]$Bindings = @()
+}
+
+class Rewrite {
+    [string]$Text
+    [ScriptBlockAst]$Ast
+    [List[Edit]]$Edits = [List[Edit]]::new()
+    [List[Ast]]$References = [List[Ast]]::new()
+    [List[CommandAst]]$Commands = [List[CommandAst]]::new()
+    [hashtable]$Assignments = @{}
+    [hashtable]$Functions = @{}
+    [hashtable]$Words = @{}
+    [HashSet[string]]$Variables = [HashSet[string]]::new([StringComparer]::OrdinalIgnoreCase)
+    # The references that are explained by an entry in Uses.
+    [HashSet[Ast]]$Explained = [HashSet[Ast]]::new()
+    [List[string[]]]$Uses = [List[string[]]]::new()
+}
+
+enum RunKind {
+    Line   # typed at a prompt, which comes back afterwards
+    Text   # the process ends with it
+    Script # the rest of a script file
+}
+
+# Run is one line or script, from its first fetch to its clean-up.
+class Run {
+    [RunKind]$Kind
+    [string]$Text
+    [string]$Path
+    [string]$Problem
+    [hashtable]$Automatic = @{}
+    # Wrapped: pentect exec masks the output. Shown: the output goes to the screen, not to a caller.
+    [bool]$Wrapped
+    [bool]$Shown = $true
+    [bool]$ShellGoesOn
+    [bool]$InsideTry
+
+    [object]$Body
+    [Diagnostics.Process]$Helper
+    [int]$Requests
+    [bool]$Used
+    [Dictionary[string, byte[]]]$Values = [Dictionary[string, byte[]]]::new()
+    [HashSet[string]]$Named
+    [hashtable]$Variables = @{}
+    [IDictionary]$Environment
+    [object]$LastError
+
+    [int]$Status
+    [string]$Refusal
+    [ErrorRecord]$Thrown
+}
+
+$script:run = $null  # the active Run
+$script:last = $null # the Run that is about to start, or has just ended

@@ -1,0 +1,90 @@
+# What rewritten text calls to get its values.
+
+$script:scoped = [Stack[string[]]]::new()
+
+function Get-Value([string]$Binding, [string]$Program, [string]$Channel, [bool]$Optional) {
+    if (-not $script:run) {
+        Deny "$Binding is used in text that the hook did not start" "add this line to the script: pentect hook powershell | Out-String | Invoke-Expression"
+    }
+    $fields = foreach ($text in $Binding, $Program, $Channel) { [Convert]::ToBase64String($Utf8.GetBytes($text)) }
+    $answer = Send-Request ($Optional ? 'fetch-optional' : 'fetch') $fields
+    if ($null -eq $answer) { return $null }
+    $script:run.Used = $true
+    $bytes = [Convert]::FromBase64String($answer)
+    $text = $Utf8.GetString($bytes)
+    if ($Channel -ne 'stdin' -and [Convert]::ToBase64String($Utf8.GetBytes($text)) -cne $answer) {
+        Deny "the value of $Binding is not UTF-8, so no PowerShell string can hold it" "pipe it to a program: `$env:$Binding | PROGRAM"
+    }
+    $script:run.Values[$text] = $bytes
+    $text
+}
+
+function Get-PentectValue {
+    [CmdletBinding()]
+    param([string]$Binding, [string]$Program, [switch]$Optional, [switch]$Piped, [bool]$Succeeded = $true)
+    Get-Value $Binding $Program ($Piped ? 'stdin' : 'expression') $Optional
+    if (-not $Succeeded) { Set-Failed $PSCmdlet }
+}
+
+# Leaves values where a job's $using: finds them, and returns the command that starts the job.
+function Publish-PentectValue([string]$Command, [hashtable]$Values) {
+    foreach ($binding in $Values.Keys) { $ExecutionContext.SessionState.PSVariable.Set("global:__$binding", $Values[$binding]) }
+    $Command
+}
+
+# [NullString] unsets a variable, where $null would leave an empty one.
+function Set-EnvironmentVariable([string]$Name, [object]$Value) {
+    if ($null -eq $Value) { [Environment]::SetEnvironmentVariable($Name, [NullString]::Value) }
+    else { [Environment]::SetEnvironmentVariable($Name, $Value) }
+}
+
+function Enter-PentectScope([string[]]$Bindings, [string]$Program, [switch]$Optional) {
+    foreach ($binding in $Bindings) {
+        $value = Get-Value $binding $Program 'environment' $Optional
+        if ($value -and $value.Contains([char]0)) { Deny "the value of $binding has a NUL byte, which no environment can hold" "write `$env:$binding" }
+        $earlier = [Environment]::GetEnvironmentVariable($binding)
+        $script:scoped.Push($null -eq $earlier ? @($binding) : @($binding, $earlier))
+        Set-EnvironmentVariable $binding $value
+    }
+}
+
+function Exit-PentectScope {
+    [CmdletBinding()]
+    param([bool]$Succeeded)
+    while ($script:scoped.Count) {
+        $name, $earlier = $script:scoped.Pop()
+        Set-EnvironmentVariable $name $earlier
+    }
+    if ($script:run) { Sync-Transcript -Divert }
+    if (-not $Succeeded) { Set-Failed $PSCmdlet }
+}
+
+# PowerShell ends each string that it pipes to a program with a newline. A value that is
+# the whole input goes as its exact bytes.
+function ConvertTo-PentectInput {
+    [CmdletBinding()]
+    param([object]$Receiver, [Parameter(ValueFromPipeline)][object]$InputObject)
+    begin {
+        $kind = $script:run ? (Get-KindByName $Receiver) : 'Inside'
+        $first = $kind -eq 'Program'
+        $held = $null
+    }
+    process {
+        if ($null -ne $held) { $held; $held = $null }
+        if ($kind -eq 'Evaluator') { ConvertTo-Code $InputObject }
+        elseif ($first -and $InputObject -is [string] -and $script:run.Values.ContainsKey($InputObject)) { $held = $InputObject }
+        else { $PSCmdlet.WriteObject($InputObject, $false) }
+        $first = $false
+    }
+    end {
+        if ($null -ne $held) { Write-ProgramInput $PSCmdlet $script:run.Values[$held] }
+    }
+}
+
+# Returns the text that Invoke-Expression should run.
+function ConvertTo-Code([string]$Text) {
+    if ($Text.StartsWith('# pentect hook')) { return $Text }
+    if ($script:run.Used -and (Invoke-Helper secret "D$Text") -eq 'S') { Deny-Argument Evaluator }
+    if (-not $Mention.IsMatch($Text)) { return $Text }
+    Format-Rewrite (Get-Rewrite $Text)
+}

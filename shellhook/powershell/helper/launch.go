@@ -1,0 +1,90 @@
+package helper
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"pentect/bindings"
+	"pentect/broker"
+	"pentect/exec"
+	"pentect/internal/fault"
+	"pentect/shellhook"
+	"pentect/shellhook/bash"
+	"pentect/shellhook/channels"
+	"pentect/shellhook/powershell"
+)
+
+// Launch becomes the program that words name. Its tickets' values take their safe channel, and
+// a binding that it is told by name is treated as in the direct form of exec. The output is not
+// masked here: PowerShell may pipe it on. Launch returns only on failure.
+func Launch(office string, words []string) error {
+	session, err := redeem(office, nil)
+	if err != nil {
+		return err
+	}
+	if err := setenv(session.Env); err != nil {
+		return err
+	}
+	launch, err := prepare(words)
+	if err != nil {
+		return err
+	}
+	command, err := redeem(office, launch.Args)
+	if err != nil {
+		return err
+	}
+	if holdsValue(command.Args) {
+		return inPowerShell(channels.Exec(command.Args))
+	}
+	path, err := exec.Find(cmp.Or(launch.Program, launch.Args[0]), os.Getenv("PATH"))
+	if err != nil {
+		return err
+	}
+	return exec.Replace(exec.Spec{Path: path, Args: launch.Args, Env: os.Environ(), Stdin: launch.Stdin, Files: launch.Files})
+}
+
+// prepare rewrites the script that the program may be given, and puts what it needs in the environment.
+func prepare(words []string) (*shellhook.Launch, error) {
+	session, err := broker.OpenSession("")
+	if err != nil {
+		return nil, err
+	}
+	session.Silence()
+	client, err := session.ConnectRunning()
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	rewrite := bash.Prepare
+	if powershell.Runs(words) {
+		rewrite = powershell.Prepare
+	}
+	launch, err := rewrite(shellhook.Command{Args: words}, client)
+	if err != nil {
+		return nil, err
+	}
+	for variable, ref := range launch.Values {
+		values, err := client.Fetch([]bindings.Ref{ref}, broker.Use{Channel: "env", Program: filepath.Base(words[0])})
+		if err != nil {
+			return nil, err
+		}
+		if bytes.IndexByte(values[0], 0) >= 0 {
+			return nil, fault.New("the value for "+variable+" has a NUL byte, which a variable cannot hold", "pipe it to the program")
+		}
+		launch.Env = append(launch.Env, variable+"="+string(values[0]))
+	}
+	return launch, setenv(launch.Env)
+}
+
+func setenv(entries []string) error {
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package powershell
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"pentect/bindings"
+	"pentect/shellhook/channels"
+)
+
+var (
+	//go:embed hook.ps1
+	hookScript string
+	//go:embed loader.ps1
+	loaderScript string
+	//go:embed engine/*.ps1
+	engineFiles embed.FS
+)
+
+// engineHead has the using statements and parameters, which must come first.
+const engineHead = "engine/types.ps1"
+
+// reservedPattern matches Pentect's own variables, which are never references.
+const reservedPattern = `(` + bindings.InternalPrefix + `\w*|` + bindings.EnvHome + `|` + bindings.EnvSession + `|` +
+	bindings.EnvRedactOutput + `|` + bindings.EnvNoOutputScan + `)\b`
+
+// mentionPattern matches whatever may be a reference. The prompt tests every line with it.
+const mentionPattern = `<<[A-Z][A-Z0-9_]*_[0-9a-f]{16}>>|\b(?!` + reservedPattern + `)PENTECT_\w|(?i:env:[\\/]?(?!` + reservedPattern + `)PENTECT_\w)`
+
+// Hook returns the text that loads the hook. self is the path of the pentect program.
+func Hook(self string) string {
+	return strings.NewReplacer(
+		"__SELF__", expandable(self),
+		"__MENTION__", literal(mentionPattern),
+		"__LOADER__", loaderScript,
+		"__ENGINE__", engine(),
+	).Replace(hookScript)
+}
+
+func engine() string {
+	head, _ := engineFiles.ReadFile(engineHead) // embedded files cannot fail to read
+	names, _ := fs.Glob(engineFiles, "engine/*.ps1")
+	for _, name := range names {
+		if name != engineHead {
+			text, _ := engineFiles.ReadFile(name)
+			head = append(head, text...)
+		}
+	}
+	return strings.NewReplacer(
+		"__RESERVED__", literal("^"+reservedPattern),
+		"__UNKNOWN__", expandable(string(rune(channels.Unknown))),
+	).Replace(string(head)) + "Export-ModuleMember -Function *-Pentect*"
+}
+
+// literal quotes text. PowerShell also ends a string at a curly quote.
+func literal(text string) string {
+	var quoted strings.Builder
+	for _, r := range text {
+		if r == '\'' || ('\u2018' <= r && r <= '\u201b') {
+			quoted.WriteRune(r)
+		}
+		quoted.WriteRune(r)
+	}
+	return "'" + quoted.String() + "'"
+}
+
+// expandable quotes text in ASCII, which survives any console encoding.
+func expandable(text string) string {
+	var quoted strings.Builder
+	for _, r := range text {
+		if r < ' ' || r > '~' || strings.ContainsRune("\"$`", r) {
+			fmt.Fprintf(&quoted, "`u{%x}", r)
+		} else {
+			quoted.WriteRune(r)
+		}
+	}
+	return `"` + quoted.String() + `"`
+}

@@ -1,0 +1,57 @@
+//go:build unix
+
+package powershell_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"pentect/test/harness"
+)
+
+func TestValuesReachAServerAndNoArgumentList(t *testing.T) {
+	s := newShell(t)
+	harness.Need(t, "curl")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(map[string]bool{"valid": r.Header.Get("Authorization") == "Bearer "+s.token})
+	}))
+	defer server.Close()
+	const binary = "\xff\x00 binary \r\n value\n"
+	s.Set("BINARY", binary)
+	script := s.Write("api.ps1", s.fill(hook+`$url = '`+server.URL+`'
+(Invoke-RestMethod $url -Headers @{ Authorization = "Bearer $env:PENTECT_T" }).valid.GetType().Name
+(Invoke-RestMethod $url -Headers @{ Authorization = "Bearer $env:PENTECT_T" }).valid
+curl -s -H 'Authorization: Bearer <<T>>' $url | cat
+$options = '-s', '-H', "Authorization: Bearer $env:PENTECT_T"; timeout 60 curl @options $url
+function Get-Api($Key) { curl -s -H "Authorization: Bearer $Key" $url }; (Get-Api $env:PENTECT_T | ConvertFrom-Json).valid
+env KEY=$env:PENTECT_T sh -c 'printf %s "$KEY" | sha256sum'
+$env:PENTECT_BINARY | sha256sum
+`))
+	result, execs := s.Trace(s.Command("pwsh", "-NoProfile", "-File", script))
+	const valid = `{"valid":true}` + "\n"
+	harness.Equal(t, result.OK(t), "Boolean\nTrue\n"+valid+valid+"True\n"+harness.Digest(s.token)+"  -\n"+harness.Digest(binary)+"  -\n")
+	harness.Lacks(t, harness.Arguments(execs), s.token)
+	for _, started := range execs {
+		if slices.Contains(started.Args, "cat") || strings.HasSuffix(started.Args[0], "/cat") {
+			harness.Lacks(t, strings.Join(started.Env, "\n"), s.token, "PENTECT__")
+		}
+	}
+}
+
+func TestShowBindingsExplainsWithoutRunning(t *testing.T) {
+	s := newShell(t)
+	shown := s.OK("env", "show-bindings", "--shell", "powershell", s.fill(`'' > ran
+$header = "Authorization: Bearer $env:PENTECT_T"
+curl -H $header http://localhost/
+<<P>> | sha256sum`))
+	harness.Contains(t, shown, "curl", "sha256sum", "stdin", s.passwordHandle)
+	harness.Lacks(t, shown, s.token)
+	harness.Equal(t, s.Exists("ran"), false)
+	refused := s.Run("env", "show-bindings", "--shell", "powershell", "printf $env:PENTECT_T")
+	harness.Contains(t, refused.Stderr, argv)
+}

@@ -1,0 +1,169 @@
+//go:build unix
+
+package powershell_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"pentect/test/harness"
+)
+
+// prompt is an interactive pwsh with PSReadLine, and the hook in its profile.
+type prompt struct {
+	shell
+	term  *harness.Terminal
+	count int
+}
+
+// The prompt ends the output of one line and counts the lines. A title sequence marks where the output starts.
+const profile = `
+function prompt { $status = "$?"; $global:n++; [Console]::Write("{done $global:n $status}"); '> ' }
+Set-PSReadLineOption -PredictionSource None -HistorySavePath "$HOME/history" -AddToHistoryHandler { param($line) [Console]::Write("` + "`e]0;start`a" + `"); $true }
+` + digest + hook + hook
+
+func newPrompt(t *testing.T) *prompt {
+	p := &prompt{shell: newShell(t)}
+	p.Env = append(p.Env, "TERM=xterm")
+	p.Write(filepath.Join(p.Root, "user/.config/powershell/profile.ps1"), profile)
+	p.term = p.Terminal(p.Command("pwsh", "-NoLogo"))
+	done := make(chan struct{})
+	t.Cleanup(func() { close(done) })
+	go answerCursorQueries(p.term, done)
+	p.finish()
+	return p
+}
+
+// answerCursorQueries does what PSReadLine needs of a real terminal.
+func answerCursorQueries(term *harness.Terminal, done <-chan struct{}) {
+	for answered := 0; ; {
+		select {
+		case <-done:
+			return
+		case <-time.After(3 * time.Millisecond):
+		}
+		for ; answered < strings.Count(term.Screen(), "\x1b[6n"); answered++ {
+			_, _ = term.PTY.WriteString("\x1b[1;1R") // the shell may have ended
+		}
+	}
+}
+
+func (p *prompt) start(line string) {
+	p.T.Helper()
+	p.term.Type(strings.ReplaceAll(p.fill(line), "\n", "\r") + "\r")
+	p.term.Expect("\x1b]0;start\a")
+}
+
+// finish returns the rest of a line's output, without terminal codes, and then $?.
+func (p *prompt) finish() string {
+	p.T.Helper()
+	p.count++
+	output := p.term.Expect(fmt.Sprintf("{done %d ", p.count)) + p.term.Expect("}")
+	p.term.Expect("> ")
+	return strings.TrimSpace(regexp.MustCompile(`\x1b(\[[0-9;?]*[a-zA-Z]|[=>]|]0;\a)|\r`).ReplaceAllString(output, ""))
+}
+
+func (p *prompt) run(line string) string {
+	p.T.Helper()
+	p.start(line)
+	return p.finish()
+}
+
+// clean fails the test if the token is on the screen, in a file, or anywhere that the shell can show it.
+func (p *prompt) clean() {
+	p.T.Helper()
+	dump := `(Get-Variable | ForEach-Object { $_.Value | Format-List * -Force }), ($Error | Get-Error), (Get-ChildItem env:), (Get-History) | Out-File -Width 4000 dump.txt`
+	p.run(dump)
+	harness.Contains(p.T, p.Read("dump.txt"), "PENTECT_HOME")
+	harness.Lacks(p.T, p.term.Screen(), p.token)
+	harness.Equal(p.T, strings.Join(harness.FilesHolding(p.T, p.Root, p.token), " "), "")
+}
+
+func TestPromptRunsLinesWithReferences(t *testing.T) {
+	p := newPrompt(t)
+	sum := harness.Digest(p.token)
+	p.Write("api/file", "")
+	for _, c := range [][2]string{
+		{`d <<T>>`, sum + "\nTrue"},
+		{`Invoke-History`, ""},
+		{`<<T>> | wc -c`, "35\nTrue"},
+		{`d x<<T>>.y; d -k<<T>>`, harness.Digest("x"+p.token+".y") + "\n" + harness.Digest("-k"+p.token) + "\nTrue"},
+		{"if ($true) {\nd $env:PENTECT_T\n}", sum + "\nTrue"},
+		{`Write-Host $env:PENTECT_T; [Console]::WriteLine('<<T>>')`, p.handle + "\n" + p.handle + "\nTrue"},
+		{`$env:K = <<T>>; sh -c 'test -t 0 && test -t 1 && test -t 2 && echo $K >&2; exit 7'`, p.handle + "\nFalse"},
+		{`$LASTEXITCODE; Test-Path env:K`, "7\nFalse\nTrue"},
+		{`cd api && $($id = "id $env:PENTECT_T"); $env:MODE = 'fast'`, "True"},
+		{`$id; $env:MODE; Split-Path -Leaf $PWD; cd ..`, "id " + p.handle + "\nfast\napi\nTrue"},
+		{`function Get-Sum { d $env:PENTECT_T }`, "True"},
+		{`Get-Sum`, sum + "\nTrue"},
+		{`$env:PENTECT_T | sh -c 'sleep 60 & echo $! >daemon; echo started'`, "started\nTrue"},
+		{`Stop-Process (Get-Content daemon)`, "True"},
+	} {
+		if got := p.run(c[0]); c[1] == "" {
+			harness.Contains(t, got, sum)
+		} else if got != c[1] {
+			t.Errorf("%s\n got: %q\nwant: %q", c[0], got, c[1])
+		}
+	}
+	harness.Contains(t, p.run(`[pscustomobject]@{ Key = $env:PENTECT_T }`), "Key\n---\n"+p.handle)
+
+	p.start(`$env:K = <<T>>; sh -c 'printf "Continue? "; read answer; echo "$answer $K"'`)
+	p.term.Expect("Continue? ")
+	p.term.Type("yes\r")
+	harness.Contains(t, p.finish(), "yes "+p.handle)
+
+	harness.Contains(t, p.Read("../user/history"), "d "+p.handle+"\n")
+	p.clean()
+	p.start(`d <<T>>; exit 9`)
+	harness.Equal(t, p.term.Wait(), 9)
+}
+
+func TestPromptKeepsNoValueOnAnyPath(t *testing.T) {
+	p := newPrompt(t)
+	p.run(`$env:EMPTY = ''; $env:FULL = 'old'; $list = [Collections.ArrayList]::new(); Start-Transcript log.txt`)
+	const spread = `$env:UNSET = $env:EMPTY = $env:FULL = $text = <<T>>; $table = @{ a = , [pscustomobject]@{ b = $text } }; $null = $list.Add($text); ` +
+		`[uri]$uri = "http://localhost/$text"; $bytes = [Text.Encoding]::UTF8.GetBytes($text); $null = $text -match '.+'; Write-Host $text; Get-Item $text; `
+	restored := func() {
+		t.Helper()
+		harness.Equal(t, p.run(`"$(Test-Path env:UNSET) $(Test-Path env:EMPTY) [$env:EMPTY] $env:FULL $($table.a[0].b)"`), "False True [] old "+p.handle+"\nTrue")
+	}
+
+	harness.Contains(t, p.run(spread+`throw "bad $text"`), "bad "+p.handle, "False")
+	restored()
+	harness.Contains(t, p.run(`"$($Error[0])"; "$($Error[1])"`), "bad "+p.handle, "Cannot find path")
+
+	missing := p.run(spread + `try { d $env:PENTECT_MISSING } catch { 'went on' }; 'went on'`)
+	harness.Contains(t, missing, "unknown name MISSING", "False")
+	harness.Lacks(t, missing, "went on", harness.Digest(""))
+	harness.Equal(t, p.run(`$LASTEXITCODE`), "125\nTrue")
+	restored()
+
+	for _, wait := range []string{`'waiting'; Start-Sleep 100`, `sh -c 'echo waiting; exec sleep 100'`} {
+		p.start(spread + wait + `; 'went on'`)
+		p.term.Expect("waiting")
+		p.term.Type("\x03")
+		harness.Lacks(t, p.finish(), "went on")
+		restored()
+	}
+
+	for _, line := range []string{`$kept = $env:PENTECT_T`, `$env:KEPT = "<<T>>"`, `$kept = @{ Authorization = "Bearer <<T>>" }`} {
+		harness.Contains(t, p.run(line), "would only leave a value in the shell", "False")
+	}
+	p.Write("bare.ps1", "d $env:PENTECT_T\n")
+	harness.Contains(t, p.run(`. ./bare.ps1`), "PENTECT_T is used in text that the hook did not start")
+	p.Write("hooked.ps1", hook+"$global:result = $env:PENTECT_T; [pscustomobject]@{ Key = $result }; exit 4\n")
+	harness.Contains(t, p.run(`./hooked.ps1`), "Key\n---\n"+p.handle, "False")
+
+	p.run(`Stop-Transcript`)
+	harness.Contains(t, p.Read("log.txt"), "\n"+p.handle+"\n")
+
+	dead := p.run(spread + `pentect stop; $text; d <<P>>; 'went on'`)
+	harness.Contains(t, dead, "the broker has stopped", "False")
+	harness.Lacks(t, dead, "went on")
+	restored()
+	p.clean()
+}

@@ -1,0 +1,78 @@
+//go:build unix
+
+package powershell_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pentect/test/harness"
+)
+
+const argv = "arguments"
+
+// Each text is a script of its own, and one pwsh calls them all.
+func TestRefusals(t *testing.T) {
+	s := newShell(t)
+	s.Set("BINARY", "\xff\xfe binary \x00 value")
+	s.Write("inner.ps1", "param($Key)\nprintf $Key\n")
+	s.Write("broken.ps1", "printf $env:PENTECT_T\n")
+	cases := []struct {
+		text, reason string
+		early        bool // refused before anything runs
+	}{
+		{`d '<<T_0123456789abcdef>>'`, "unknown handle", true},
+		{`printf $env:PENTECT_T`, argv, true},
+		{`$a = '<<T>>'; $b = "k=$($a.Trim())"; printf $b`, argv, true},
+		{`printf (Write-Output $env:PENTECT_T)`, argv, true},
+		{`$list = '-n', $env:PENTECT_T; printf @list`, argv, true},
+		{`printf ([Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes($env:PENTECT_T)))`, argv, true},
+		{`foreach ($v in $env:PENTECT_T) { printf -k:$v }`, argv, true},
+		{`Start-Process printf -ArgumentList $env:PENTECT_T`, argv, true},
+		{`[Diagnostics.Process]::Start('printf', $env:PENTECT_T)`, argv, true},
+		{`Start-Job { printf $env:PENTECT_T }`, argv, true},
+		{`Invoke-Expression "printf $env:PENTECT_T"`, "part of the code", true},
+		{`printf -p$env:PENTECT_T`, "as text", true},
+		{"\"`<<T>>\"", "quoting", true},
+		{`try { d $env:PENTECT_MISSING } catch { }`, "unknown name MISSING", false},
+		{`$ErrorActionPreference = 'SilentlyContinue'; 1 | ForEach-Object { "a $env:PENTECT_MISSING" }`, "unknown name MISSING", false},
+		{`[regex]::Replace('a', 'a', { $env:PENTECT_MISSING })`, "unknown name MISSING", false},
+		{`function Send($Key) { printf $Key }; Send $env:PENTECT_T`, argv, false},
+		{`$env:PENTECT_T | ForEach-Object { printf "k=$_" }`, argv, false},
+		{`$c = @{ key = $env:PENTECT_T }; $p = 'printf'; & $p $c.key`, argv, false},
+		{`$c = @{ FilePath = 'printf'; ArgumentList = $env:PENTECT_T }; Start-Process @c`, argv, false},
+		{`$env:PENTECT_T | Invoke-Expression`, "part of the code", false},
+		{`./inner.ps1 $env:PENTECT_T`, argv, false},
+		{`$null = $env:PENTECT_T; ./broken.ps1`, argv, false},
+		{`d $env:PENTECT_BINARY`, "not UTF-8", false},
+		{`$key = $env:PENTECT_T; pentect stop; d $env:PENTECT_P`, "broker has stopped", false},
+	}
+	caller := digest
+	for i, c := range cases {
+		s.Write(fmt.Sprintf("%d.ps1", i), s.fill(fmt.Sprintf("%s'' > before%d\n%s\n'' > after%[2]d\n", hook, i, c.text)))
+		caller += fmt.Sprintf("./%d.ps1; $LASTEXITCODE; [Console]::Error.Write('---')\n", i)
+	}
+	result, execs := s.Trace(s.Command("pwsh", "-NoProfile", "-File", s.Write("caller.ps1", caller)))
+	harness.Equal(t, s.hidden(result).OK(t), strings.Repeat("125\n", len(cases)))
+	harness.Lacks(t, harness.Arguments(execs), s.token, "printf")
+	messages := strings.Split(result.Stderr, "---")
+	for i, c := range cases {
+		started, finished := s.Exists(fmt.Sprint("before", i)), s.Exists(fmt.Sprint("after", i))
+		if !strings.Contains(messages[i], c.reason) || started == c.early || finished {
+			t.Errorf("%s\nstarted: %v, finished: %v, message: %s", c.text, started, finished, messages[i])
+		}
+	}
+}
+
+func TestHookMustComeFirst(t *testing.T) {
+	s := newShell(t)
+	s.script("$key = $env:PENTECT_T\n"+hook+"'ran'").Refused(t, "a reference comes before the hook")
+	s.script("try {\n"+hook+"$env:PENTECT_T\n} finally { }").Refused(t, "inside a block")
+}
+
+func TestExecRefusesBeforeAnythingRuns(t *testing.T) {
+	s := newShell(t)
+	s.exec(`'ran'; d <<T>> )`).Refused(t, "line 1", "does not parse")
+	s.exec("'ran'\nprintf <<T>>").Refused(t, "line 2", argv)
+}
