@@ -54,7 +54,7 @@ func (w *walker) attach(a attachment, style noteStyle) {
 
 // besideContent masks the rest of an attachment's block, such as its file name or its link.
 func (w *walker) besideContent(a attachment) {
-	skipped := []jsondoc.Value{a.mediaType, a.fileID, a.holder}
+	skipped := []jsondoc.Value{a.mediaType, a.holder}
 	if !a.link || isDataURL(a.content) {
 		skipped = append(skipped, a.content)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -55,12 +56,12 @@ func (x *exchange) inspectFile(f file) (file, error) {
 	case err != nil:
 		return f, err
 	case result.Verdict == media.Blocked:
-		return f, refuse(http.StatusBadRequest, "blocked an upload that cannot be inspected for secrets", result.Note)
+		return f, refusal{fmt.Errorf("blocked an upload that cannot be inspected for secrets: %w", result.Cause), http.StatusBadRequest}
 	case result.Verdict == media.Covered:
 		if f.data = result.Data; f.mediaType != result.MediaType {
 			f.name, f.mediaType = renamed(f.name, "."+path.Base(result.MediaType)), result.MediaType
 		}
-	case result.Verdict == media.Text && bytes.Contains(f.data[:min(len(f.data), 1024)], []byte("%PDF-")):
+	case result.Verdict == media.Text && result.Text != nil: // it was a PDF
 		f = file{noteText(result), renamed(f.name, ".txt"), "text/plain"}
 	case result.Verdict == media.Text:
 		f.data = result.Data

@@ -3,6 +3,8 @@ package jsondoc
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strconv"
 	"unicode/utf16"
@@ -63,38 +65,48 @@ func (c *cursor) seek(offset int) (int, bool) {
 	return c.written, c.read == offset
 }
 
+// unescape is where a new request spends most of its time. Source code has an escape every few bytes, too often for a
+// search and a copy each, so it copies a word at a time and looks for a backslash in that word.
 func unescape(raw []byte) []byte {
-	plain := bytes.IndexByte(raw, '\\')
-	if plain < 0 {
+	const word, ones, tops = 8, 0x0101010101010101, 0x8080808080808080
+	from := bytes.IndexByte(raw, '\\')
+	if from < 0 {
 		return raw
 	}
-	text := make([]byte, 0, len(raw))
-	for ; plain >= 0; plain = bytes.IndexByte(raw, '\\') {
-		r, size := escapeAt(raw[plain:])
-		text = utf8.AppendRune(append(text, raw[:plain]...), r)
-		raw = raw[plain+size:]
+	text := make([]byte, len(raw))
+	to := copy(text, raw[:from])
+	for from < len(raw) {
+		if raw[from] == '\\' {
+			if from+1 < len(raw) && shortEscapes[raw[from+1]] != 0 {
+				text[to] = shortEscapes[raw[from+1]]
+				from, to = from+2, to+1
+				continue
+			}
+			r, size := escapeAt(raw[from:])
+			from, to = from+size, to+utf8.EncodeRune(text[to:], r)
+		} else if from+word <= len(raw) {
+			next := binary.LittleEndian.Uint64(raw[from:])
+			binary.LittleEndian.PutUint64(text[to:], next)
+			zeroed := next ^ ones*'\\'
+			plain := bits.TrailingZeros64((zeroed-ones)&^zeroed&tops) / word
+			from, to = from+plain, to+plain
+		} else {
+			text[to] = raw[from]
+			from, to = from+1, to+1
+		}
 	}
-	return append(text, raw...)
+	return text[:to]
 }
+
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f'}
 
 // escapeAt reads the escape that raw starts with. A backslash that starts none stands for itself.
 func escapeAt(raw []byte) (r rune, size int) {
 	if len(raw) < 2 {
 		return '\\', 1
 	}
-	switch raw[1] {
-	case '"', '\\', '/':
-		return rune(raw[1]), 2
-	case 'n':
-		return '\n', 2
-	case 't':
-		return '\t', 2
-	case 'r':
-		return '\r', 2
-	case 'b':
-		return '\b', 2
-	case 'f':
-		return '\f', 2
+	if c := shortEscapes[raw[1]]; c != 0 {
+		return rune(c), 2
 	}
 	r, ok := codeUnitAt(raw)
 	if !ok {
