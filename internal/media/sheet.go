@@ -41,7 +41,7 @@ func newSheet(lines []ocr.Line) *sheet {
 	}
 	for i, seg := range segments {
 		for _, label := range seg.labels {
-			if name := fieldName(label.text); name != nil && seg.isRead() {
+			if name := fieldName(label.text); name != nil && seg.isRead() && !startsAssignment(bytes.Fields(seg.text)[0]) {
 				s.append(append(name, ": "...), nil)
 				s.appendMendedWord(int(origins[i][0]))
 			}

@@ -137,7 +137,9 @@ func (e edgeMap) fitHeight(b *band) bool {
 	}
 	var top, bottom int
 	b.above, top = quietest(b.size+1, b.size*3/2+1, -1)
-	b.below, bottom = quietest((b.size+2)/3, b.size/2+1, 1)
+	b.below, _ = quietest((b.size+2)/3, b.size/2+1, 1)
+	// With no leading, the next line starts where the descenders end.
+	_, bottom = quietest(1, b.size/2+1, 1)
 	b.below++
 	b.size = max(b.size, b.above*4/5)
 	return top+bottom <= e.countRow(*b, -b.size/3-1)*3/4

@@ -27,12 +27,19 @@ func cut(g *image.Gray, b band) *image.Gray {
 			columns[x][y] = g.Pix[min(max(top+y, 0), g.Rect.Dy()-1)*g.Stride+b.left+x]
 		}
 	}
-	darkest := make([]uint8, width)
-	for x, paper := range background(columns, b.size) {
+	for x, paper := range background(columns, b) {
 		for y, v := range columns[x] {
 			columns[x][y] = max(v, paper) - min(v, paper)
 		}
-		darkest[x] = slices.Max(columns[x])
+	}
+	for y := range height {
+		if y < b.above-b.size*3/4 || y >= b.above {
+			eraseRules(columns, y, 3*b.size)
+		}
+	}
+	darkest := make([]uint8, width)
+	for x, column := range columns {
+		darkest[x] = slices.Max(column)
 	}
 	strip := image.NewGray(image.Rect(0, 0, width, height))
 	for x, column := range columns {
@@ -45,36 +52,72 @@ func cut(g *image.Gray, b band) *image.Gray {
 	return strip
 }
 
-// background returns for each column the median brightness around it, which
-// follows a selection or a badge. The outer rows count more, as bold letters can fill half of the rest.
-func background(columns [][]uint8, reach int) []uint8 {
+// eraseRules clears the long even runs in one row: an underline, a table's border, or what lies outside a selection.
+func eraseRules(columns [][]uint8, y, shortest int) {
+	start := 0
+	for x := 0; x <= len(columns); x++ {
+		if x < len(columns) && columns[x][y] >= 2*minStep && abs(int(columns[x][y])-int(columns[start][y])) <= int(columns[start][y])/2 {
+			continue
+		}
+		if x-start >= shortest {
+			for _, column := range columns[start:x] {
+				column[y] = 0
+			}
+		}
+		start = x
+	}
+}
+
+// background returns the brightness behind each column. Near the end of a selection or a
+// badge there are two to choose from, and the rows just above and below the letters tell which.
+func background(columns [][]uint8, b band) []uint8 {
+	reach := 2 * b.size
+	around := medians(columns, reach)
+	papers := make([]uint8, len(columns))
+	near := func(p, q uint8) bool { return abs(int(p)-int(q)) < minStep }
+	for x, column := range columns {
+		left, right := around[max(x-reach, 0)], around[min(x+reach, len(columns)-1)]
+		top, bottom := column[b.above-b.size-1], column[b.above+1]
+		switch {
+		case near(left, right) || x == 0:
+			papers[x] = around[x]
+		case near(top, bottom) && (near(top, left) || near(top, right)):
+			papers[x] = top
+		case near(papers[x-1], left) || near(papers[x-1], right):
+			papers[x] = papers[x-1]
+		default:
+			papers[x] = around[x]
+		}
+	}
+	return papers
+}
+
+// medians returns for each column the median brightness within reach of it.
+func medians(columns [][]uint8, reach int) []uint8 {
 	var histogram [256]int
 	total := 0
 	count := func(x, sign int) {
 		if x < 0 || x >= len(columns) {
 			return
 		}
-		column := columns[x]
+		column := columns[x][1 : len(columns[x])-1]
 		for _, v := range column {
 			histogram[v] += sign
 		}
-		extra := len(column) / 4
-		histogram[column[0]] += sign * extra
-		histogram[column[len(column)-1]] += sign * extra
-		total += sign * (len(column) + 2*extra)
+		total += sign * len(column)
 	}
-	medians := make([]uint8, len(columns))
+	levels := make([]uint8, len(columns))
 	for x := -reach; x < len(columns); x++ {
 		count(x+reach, 1)
 		count(x-reach-1, -1)
 		if x < 0 {
 			continue
 		}
-		for seen := histogram[0]; 2*seen < total; seen += histogram[medians[x]] {
-			medians[x]++
+		for seen := histogram[0]; 2*seen < total; seen += histogram[levels[x]] {
+			levels[x]++
 		}
 	}
-	return medians
+	return levels
 }
 
 // enlarge scales a strip to the height that Tesseract wants, and gives it a margin.

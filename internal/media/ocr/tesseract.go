@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"strings"
 
 	"pentect/internal/media/tool"
 )
@@ -62,6 +63,7 @@ func encodeTIFF(pages []*image.Gray) []byte {
 func parseHOCR(hocr []byte) (pages [][]Glyph, err error) {
 	decoder := xml.NewDecoder(bytes.NewReader(hocr))
 	var glyphs *[]Glyph
+	newWord := false
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
@@ -74,9 +76,9 @@ func parseHOCR(hocr []byte) (pages [][]Glyph, err error) {
 		switch class := attribute(element, "class"); {
 		case class == "ocr_page":
 			pages = append(pages, nil)
-			glyphs = &pages[len(pages)-1]
-		case class == "ocrx_word" && glyphs != nil && len(*glyphs) > 0:
-			*glyphs = append(*glyphs, Glyph{Char: ' '})
+			glyphs, newWord = &pages[len(pages)-1], false
+		case class == "ocrx_word" && glyphs != nil:
+			newWord = len(*glyphs) > 0
 		case class == "ocrx_cinfo" && glyphs != nil:
 			var left, top, right int
 			var text string
@@ -84,7 +86,10 @@ func parseHOCR(hocr []byte) (pages [][]Glyph, err error) {
 			if err = errors.Join(err, decoder.DecodeElement(&text, &element)); err != nil {
 				return nil, err
 			}
-			for _, r := range text {
+			for _, r := range strings.TrimSpace(text) {
+				if newWord {
+					*glyphs, newWord = append(*glyphs, Glyph{Char: ' '}), false
+				}
 				*glyphs = append(*glyphs, Glyph{toASCII(r), int32(left), int32(right)})
 			}
 		}
