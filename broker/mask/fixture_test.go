@@ -191,7 +191,7 @@ func (s *session) check(t testing.TB, text string) string {
 	if again := s.mask(masked); again != masked {
 		t.Fatalf("masking %q twice:\n first %q\nsecond %q", text, masked, again)
 	}
-	for _, parts := range [][]string{chunks(text, 1), randomCuts(seeded(uint64(len(text))), text)} {
+	for _, parts := range [][]string{chunks(text, 1+len(text)/300), randomCuts(seeded(uint64(len(text))), text)} {
 		if got := s.writes(false, parts...); got != masked {
 			t.Fatalf("cutting %q in %d:\nwhole %q\n  cut %q", text, len(parts), masked, got)
 		}

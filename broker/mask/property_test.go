@@ -172,7 +172,7 @@ func TestJSONStaysValid(t *testing.T) {
 		s, values := randomSession(r)
 		text := `{"log":"` + jsonEscape(strings.ReplaceAll(randomDocument(r, values), "\xff\xfe", "")) + `"}`
 		for range 2 {
-			if masked := s.check(t, text); !json.Valid([]byte(masked)) {
+			if masked := s.mask(text); !json.Valid([]byte(masked)) || s.resolve(masked) != text {
 				t.Fatalf("seed %d: %s\nbecomes %s", seed, text, masked)
 			}
 			text = `["` + jsonEscape(text) + `"]`

@@ -127,9 +127,10 @@ func (f *sifter) findStretches(words int) {
 	for i := range words {
 		word := f.tallies[(i+1)%32] - f.tallies[i%32]
 		pair := word + last
-		if last = word; pair&(0xff*tallyNotBase64) == 0 || pair&(0xff*tallyNotHex) == 0 {
+		if pair&(0xff*tallyNotBase64) == 0 || pair&(0xff*tallyNotHex) == 0 {
 			f.measure(f.base+i*wordSize, pair)
 		}
+		last = word
 	}
 	f.lastWord = last
 }

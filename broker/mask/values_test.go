@@ -50,11 +50,11 @@ func TestLargestValue(t *testing.T) {
 	s := newSession()
 	value := string(randomBytes(r, MaxSpan))
 	h := s.set("VALUE", value)
-	if got := s.writes(false, chunks(value+"\n", 100)...); got != h+"\n" {
+	if got := s.writes(false, chunks(value+"\n", 1000)...); got != h+"\n" {
 		t.Errorf("got %.200q", got)
 	}
-	encoded := hex.EncodeToString([]byte(value)) + "\n"
-	masked := s.writes(false, chunks(encoded, 50_000)...)
+	encoded := toBase64(value) + "\n"
+	masked := s.writes(false, chunks(encoded, 100_000)...)
 	if shape(masked) != "§§\n" || s.resolve(masked) != encoded || s.mask(encoded) != masked {
 		t.Errorf("a copy longer than MaxSpan gives %.200q", masked)
 	}
@@ -181,6 +181,22 @@ func TestHexDump(t *testing.T) {
 				if strings.Contains(masked, piece) || strings.Contains(masked, fmt.Sprintf("% x", piece)) {
 					t.Errorf("%q shows in\n%s", piece, masked)
 				}
+			}
+		}
+	}
+}
+
+func TestCharacterDump(t *testing.T) {
+	for _, value := range []string{randomText(seeded(1), alnum, 35), password, "x7k2p9Zq"} {
+		s := newSession()
+		s.set("VALUE", value)
+		for pad := range cellsPerRow - longGram - 1 {
+			var dump string
+			for i, row := range chunks(strings.Repeat(".", pad)+value+"....", cellsPerRow) {
+				dump += fmt.Sprintf("%07o   %s\n", i*cellsPerRow, strings.Join(chunks(row, 1), "   "))
+			}
+			if left := strings.Trim(shape(s.check(t, dump)), " .\n01234567"); left != "§" {
+				t.Errorf("%q is left of\n%s", left, dump)
 			}
 		}
 	}

@@ -50,6 +50,7 @@ type thread struct {
 	wrapped  bool // a line break was skipped since the last byte
 	complete bool // a match ends at the last byte
 	escaped  bool // some byte was an escape
+	inCells  bool // of od -c
 	notHex   bool // some byte was not a hex digit
 }
 
@@ -102,6 +103,14 @@ func (w *walker) follow(t *thread) {
 // fork pushes what the text at t can be, other than the byte c.
 func (w *walker) fork(t *thread, c byte) {
 	w.forkSpacing(t, reading{symbol: symbol(c), end: t.at + 1})
+	if t.size > 0 && isSpace(c) && (t.inCells || t.size == 1 && startsCell(w.text, w.start)) {
+		if r, ok := w.cellAt(t.at); ok && r.cut {
+			w.open(t, false)
+		} else if cells := *t; ok {
+			cells.inCells = true
+			w.pushSymbol(cells, r.symbol, r.end)
+		}
+	}
 	switch {
 	case c == '+':
 		w.pushSymbol(*t, ' ', t.at+1)
