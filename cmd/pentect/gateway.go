@@ -63,5 +63,5 @@ func (c *gatewayCmd) Run(a *app) error {
 		return err
 	}
 	defer server.Close()
-	return exit(exec.Run(exec.Spec{Path: path, Args: args, Env: server.Environ(), RawStdout: true, Quiet: true}, client))
+	return exit(exec.Run(exec.Spec{Path: path, Args: args, Env: server.Environ(), Unmasked: true}, client))
 }
