@@ -8,15 +8,15 @@
 # Completion expands a name too. It runs outside functions, and while the prompt's number is current.
 __pentect_guard() {
   ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 403)) || return 0
-  local __name __trip=__pentect_unseen IFS=' '
+  local __name __unless=__pentect_unseen IFS=' '
   # shellcheck disable=SC2016
-  [[ -z ${__pentect_number-} ]] || __trip='__pentect_unseen[${FUNCNAME+999999}${__pentect_number@P}]'
+  [[ -z ${__pentect_number-} ]] || __unless='__pentect_unseen[${FUNCNAME+999999}${__pentect_number@P}]'
   for __name in ${__pentect_guarded-}; do
     ! test -R "$__name" || unset -n "$__name"
   done
   for __name in $1; do
     test -v "$__name" || declare -gn \
-      "$__name=__pentect_nothing[\${$__trip?pentect: $__name is used in text that the hook cannot see, such as a sourced file or an eval}]"
+      "$__name=__pentect_nothing[\${$__unless-\${__pentect?$__name is used in text that the hook cannot see, such as a sourced file or an eval}}]"
   done
   __pentect_guarded[0]=$1 __pentect_nothing[0]=
 }

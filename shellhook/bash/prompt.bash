@@ -14,7 +14,9 @@ __pentect_check() {
 
 __pentect_prompt() {
   local __status=$?
-  __pentect_typed[0]='' __pentect_unseen=([${__pentect_number@P}]=0)
+  __pentect_typed[0]='' __pentect_echo[0]='' __pentect_unseen=([${__pentect_number@P}]=0)
+  # Bash holds on to PS0 while it reads a line, so this is the only safe moment to change it.
+  [[ ${PS0-} == *__pentect_echo* ]] || ! shopt -q promptvars || PS0='${__pentect_echo-}'${PS0-}
   [[ -z $__pentect_stale ]] || __pentect_refresh
   return "$__status"
 }
@@ -108,16 +110,16 @@ __pentect_substitute() {
   READLINE_LINE='{ __pentect_begin "$_" && : "$_"; } 2>/dev/null; '$2
   shopt -q expand_aliases || return
   BASH_ALIASES[__pentect_line]=$READLINE_LINE READLINE_LINE=__pentect_line
-  if [[ ${TERM:-dumb} != dumb ]] && shopt -q promptvars; then
+  if [[ ${TERM:-dumb} != dumb ]]; then
     __prompt=${__prompt##*$'\n'}
-    __pentect_echo[0]=$'\e[A\r\e[K'${__prompt//[$'\001\002']/}$1$'\n' PS0='${__pentect_echo}'${PS0-}
+    __pentect_echo[0]=$'\e[A\r\e[K'${__prompt//[$'\001\002']/}$1$'\n'
   fi
 }
 
 __pentect_begin() {
   local __status=$?
   unalias __pentect_line || :
-  PS0=${PS0-} PS0=${PS0#'${__pentect_echo}'} __pentect_echo[0]=
+  __pentect_echo[0]=
   return "$__status"
 }
 
@@ -145,7 +147,7 @@ __pentect_bind_keys() {
   done)
   for __map in emacs vi-insert vi-command; do
     __n=0
-    bind -m $__map -x '"\e[9770~": { __pentect_check "$_"; } 2>/dev/null'
+    bind -m $__map -x '"\e[9770~": __pentect_check "$_" 2>/dev/null'
     for __key in '"\C-m"' '"\C-j"' '"\C-o"'; do
       __n=$((__n + 1)) __kind=
       [[ $__listing =~ =$__map(.*)=x$__map(.*)=end$__map ]] || continue
