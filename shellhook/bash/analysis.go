@@ -231,7 +231,10 @@ func (a *analysis) stored(ref bindings.Ref) bool {
 func (a *analysis) refuse(err error) { a.refuseAt(offset(a.at.Pos()), err) }
 
 func (a *analysis) refuseAt(at int, err error) {
-	if a.err == nil {
+	if a.err != nil {
+		return
+	}
+	if a.err = err; len(a.texts[0].newlines) > 0 {
 		a.err = fmt.Errorf("line %d: %w", a.text.line(at), err)
 	}
 }

@@ -1,6 +1,7 @@
 package bash
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ func (a *analysis) heredoc(s *syntax.Stmt, r *syntax.Redirect) field {
 	doc := t.heredocs[r]
 	if doc == nil {
 		if doc = t.newHeredoc(r); doc == nil {
-			a.refuse(fault.New("a here-document has no closing line", "end it with its delimiter on a line of its own"))
+			a.refuse(fault.WithHint(fmt.Errorf("%w: a here-document has no closing line", errIncomplete), "end it with its delimiter on a line of its own"))
 			return field{}
 		}
 		t.heredocs[r] = doc

@@ -37,33 +37,44 @@ __pentect_refresh() {
 }
 
 __pentect_examine() {
-  local __line=$READLINE_LINE __reply __before=$__pentect_typed
   if [[ $__pentect_held ]]; then
-    __pentect_held[0]='' __pentect_unseen[${__pentect_number@P}]=0
+    __pentect_held[0]=
     __pentect_finish_with
   fi
   if [[ ${__pentect_pending-} ]]; then
-    __line=$__pentect_pending __pentect_pending[0]='' __before=
+    READLINE_LINE=$__pentect_pending __pentect_pending[0]='' __pentect_typed[0]=
     builtin eval "$__pentect_interrupt"
   elif [[ ${PROMPT_COMMAND[*]-}${precmd_functions[*]-} != *__pentect_prompt* ]]; then
-    __before=
+    __pentect_typed[0]=
   elif [[ -z ${__pentect_unseen[${__pentect_number@P}]-} ]]; then
     return # a running command reads this line, with read -e
   fi
+  [[ $READLINE_LINE != *pentect* && $READLINE_LINE != *PENTECT_* ]] || __pentect_stale[0]=1
+  if [[ -z $__pentect_typed ]]; then
+    __pentect_first_line
+  elif __pentect_mentions "$READLINE_LINE"; then
+    __pentect_restart "$__pentect_typed$READLINE_LINE"
+  else
+    # Nothing more is safe here: a command substitution inside an open quote corrupts bash 5.2's parser.
+    __pentect_typed[0]+=$READLINE_LINE$'\n'
+  fi
+}
+
+__pentect_first_line() {
+  local __line=$READLINE_LINE __reply
   if [[ $- == *H* && ($__line == *![^\ =\(]* || $__line == ^*) ]]; then
     __reply=$(set +o history && history -p -- "$__line") && __pentect_mentions "$__reply" && __line=$__reply
   fi
-  [[ $__line != *pentect* && $__line != *PENTECT_* ]] || __pentect_stale[0]=1
   [[ ! " $__line" =~ [[:space:]\;\&\|\(](source|\.|eval)[[:space:]] ]] || __pentect_refresh
   __reply=n
   if __pentect_mentions "$__line"; then
-    __reply=$("$__pentect_self" __bash-hook line 87< <(__pentect_state prompt "$__before$__line" 0 '')) ||
+    __reply=$("$__pentect_self" __bash-hook line 87< <(__pentect_state prompt "$__line" 0 '')) ||
       __reply='r__pentect_refuse "pentect: the hook cannot run $__pentect_self"'
   fi
   case $__reply in
-    n) __pentect_typed[0]+=$READLINE_LINE$'\n' ;;
+    n) __pentect_typed[0]=$READLINE_LINE$'\n' ;;
     i) __pentect_extend ;;
-    *) if [[ $__before ]]; then __pentect_restart "$__before$__line"; else __pentect_substitute "$__line" "${__reply#r}"; fi ;;
+    *) __pentect_substitute "$__line" "${__reply#r}" ;;
   esac
 }
 

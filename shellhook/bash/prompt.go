@@ -28,7 +28,7 @@ func Line(s *State, store shellhook.Store) (answer string, refusal error) {
 	case errors.Is(err, errIncomplete):
 		return lineIncomplete, nil
 	case err != nil:
-		message := strings.Replace(strings.TrimSuffix(fault.Message(err), "\n"), "line 1: ", "", 1)
+		message := strings.TrimSuffix(fault.Message(err), "\n")
 		return lineReplaced + "__pentect_refuse " + quoteLine(message), err
 	case text == "":
 		return lineNative, nil
