@@ -54,6 +54,7 @@ func (c *connection) serveRequest() error {
 	defer c.scrubber.clean()()
 	defer c.reader.Wipe()
 	current := &call{connection: c, in: request.Blobs}
+	defer func() { current.plugins.Close() }()
 	if err := current.answer(request); err != nil || current.then == nil {
 		return err
 	}

@@ -13,13 +13,22 @@ import (
 	"pentect/internal/filestamp"
 )
 
-// masker returns the masker for this command's settings.
+// storedOnlyMasker returns a masker without detectors.
+func (c *call) storedOnlyMasker() mask.Masker {
+	return mask.Masker{Index: c.index, Store: c.connection}
+}
+
+// masker returns the masker for this command's settings. If a plugin fails in it, so does the request.
 func (c *call) masker() mask.Masker {
-	m := mask.Masker{Index: c.index, Store: c.connection, WarnOnly: c.config.Redaction.Mode == config.ModeWarn}
+	m := c.storedOnlyMasker()
+	m.WarnOnly = c.config.Redaction.Mode == config.ModeWarn
 	if c.config.Redaction.Mode != config.ModeOff {
 		detector, warnings := c.detectors.get(c.config.Redaction)
 		c.warnings = append(c.warnings, warnings...)
-		m.NewFinder = func(hint detect.Hint) mask.Finder { return detector.NewScanner(hint) }
+		if c.plugins == nil {
+			c.plugins = c.registry.Begin(c.dirs.State)
+		}
+		m.NewFinder = func(hint detect.Hint) mask.Finder { return c.plugins.Wrap(detector.NewScanner(hint)) }
 	}
 	return m
 }

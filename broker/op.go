@@ -1,10 +1,12 @@
 package broker
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 
+	"pentect/broker/plugin"
 	"pentect/broker/store"
 	"pentect/broker/wire"
 	"pentect/internal/fault"
@@ -23,6 +25,7 @@ type call struct {
 	// in and out are the blobs of the request and the reply. Both are wiped after the reply.
 	in, out  [][]byte
 	warnings []string
+	plugins  *plugin.Run
 	// then, if set, takes over the connection after the reply.
 	then func() error
 }
@@ -45,13 +48,19 @@ func newOp[Request, Reply any](kind string, handle func(*call, Request) (Reply, 
 			return nil, fmt.Errorf("malformed %s request", kind)
 		}
 		reply, err := handle(c, request)
-		if err != nil {
+		if err = cmp.Or(err, c.plugins.Err()); err != nil {
 			return nil, err
 		}
 		c.savePointers()
-		return json.Marshal(envelope[Reply]{Reply: reply, Warnings: c.warnings})
+		return json.Marshal(envelope[Reply]{Reply: reply, Warnings: c.takeWarnings()})
 	}
 	return op[Request, Reply]{kind}
+}
+
+func (c *call) takeWarnings() []string {
+	warnings := append(c.warnings, c.plugins.TakeWarnings()...)
+	c.warnings = nil
+	return warnings
 }
 
 func (o op[Request, Reply]) do(c *Client, request Request, blobs ...[]byte) (reply Reply, out [][]byte, err error) {

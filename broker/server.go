@@ -16,6 +16,7 @@ import (
 	"pentect/broker/identity"
 	"pentect/broker/loose"
 	"pentect/broker/mask"
+	"pentect/broker/plugin"
 	"pentect/broker/store"
 	"pentect/broker/vault"
 	"pentect/internal/activity"
@@ -45,6 +46,7 @@ type server struct {
 	index     *mask.Index
 	loose     loose.Index
 	detectors detectorCache
+	registry  plugin.Registry
 	pointers  pointerFile
 	traces    traceFile
 	restored  restoredFile

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 
@@ -10,12 +11,14 @@ import (
 )
 
 // After the reply to "stream", a connection carries one stream until its end. The client sends
-// data, pause, sync and end. The broker sends data, and answers sync and end with a reply that has the report.
+// data, pause, sync and end. The broker sends data and warnings, and answers sync and end with a reply
+// that has the report. A reply with an error ends the stream early.
 const (
-	kindData  = "data"
-	kindPause = "pause"
-	kindSync  = "sync"
-	kindEnd   = "end"
+	kindData    = "data"
+	kindPause   = "pause"
+	kindSync    = "sync"
+	kindEnd     = "end"
+	kindWarning = "warning"
 )
 
 // StreamOptions describe a stream to mask.
@@ -66,6 +69,9 @@ func (c *call) serveStream(stream maskingStream) error {
 		default:
 			return errors.New("unknown frame in a stream")
 		}
+		if err := c.plugins.Err(); err != nil {
+			return cmp.Or(wire.Write(c.conn, errorFrame(err)), err)
+		}
 		if err := c.sendMasked(out); err != nil {
 			return err
 		}
@@ -89,6 +95,11 @@ func newFindings(total, logged map[string]int) map[string]int {
 }
 
 func (c *call) sendMasked(out []byte) error {
+	for _, warning := range c.takeWarnings() {
+		if err := wire.Write(c.conn, wire.Frame{Kind: kindWarning, Meta: []byte(warning)}); err != nil {
+			return err
+		}
+	}
 	if len(out) == 0 {
 		return nil
 	}

@@ -27,6 +27,8 @@ var ErrUnfinished = errors.New("the stream goes on")
 type Stream struct {
 	conn    transport
 	writeMu sync.Mutex
+	// session shows warnings. A stream that was inherited has none.
+	session *Session
 }
 
 // OpenStream opens a stream on a connection of its own.
@@ -39,7 +41,7 @@ func (c *Client) OpenStream(options StreamOptions) (*Stream, error) {
 		clone.Close()
 		return nil, err
 	}
-	return &Stream{conn: clone.conn}, nil
+	return &Stream{conn: clone.conn, session: c.session}, nil
 }
 
 // MaskStream copies src to dst, masked, until src ends.
@@ -82,6 +84,9 @@ func (s *Stream) Copy(dst io.Writer, src io.Reader) (mask.Report, error) {
 				err = <-sourceErr
 			}
 			return answer.Reply, err
+		}
+		if frame.Kind == kindWarning && s.session != nil {
+			s.session.Warn(string(frame.Meta))
 		}
 		for _, masked := range frame.Blobs {
 			if _, err := dst.Write(masked); err != nil {

@@ -39,9 +39,9 @@ var opTexts = newOp("texts", func(c *call, options MaskOptions) (reply textsRepl
 	if options.Remember {
 		seen = c.traces.note
 	}
-	masker := c.masker()
-	if options.StoredOnly {
-		masker.NewFinder = nil
+	masker := c.storedOnlyMasker()
+	if !options.StoredOnly {
+		masker = c.masker()
 	}
 	var masked [][]byte
 	masked, reply.Report = masker.Texts(texts, seen)

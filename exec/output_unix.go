@@ -21,6 +21,9 @@ const (
 	maxBuffered = 1 << 20
 )
 
+// errCannotWrite is the one failure of an output that the child is left to notice by itself.
+var errCannotWrite = errors.New("cannot write the command's output")
+
 // output carries what a child writes through the masker to one of the wrapper's own outputs.
 type output struct {
 	dst *os.File
@@ -90,7 +93,7 @@ func (o *output) pump() (err error) {
 		if errors.Is(err, syscall.EPIPE) || errors.Is(err, os.ErrClosed) || errors.Is(err, syscall.ECONNRESET) {
 			return nil
 		}
-		return fmt.Errorf("cannot write the command's output: %w", write.Err)
+		return fmt.Errorf("%w: %w", errCannotWrite, write.Err)
 	}
 	return err
 }

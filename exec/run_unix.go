@@ -112,7 +112,7 @@ func (r *run) supervise() (status int, failure error) {
 			}
 		case err := <-pumped:
 			pumping--
-			if failure = cmp.Or(failure, err); running && kill == nil && errors.Is(err, broker.ErrBrokerGone) {
+			if failure = cmp.Or(failure, err); running && kill == nil && err != nil && !errors.Is(err, errCannotWrite) {
 				r.child.signalGroup(syscall.SIGTERM)
 				kill = time.After(killAfter)
 			}

@@ -41,6 +41,7 @@ type commandLine struct {
 
 	Status  statusCmd  `cmd:"" group:"Upkeep" help:"Describe the session."`
 	Log     logCmd     `cmd:"" group:"Upkeep" help:"Show what was stored, injected, refused and found."`
+	Plugins pluginsCmd `cmd:"" group:"Upkeep" help:"Manage Wasm detectors."`
 	Stop    stopCmd    `cmd:"" group:"Upkeep" help:"End the session and wipe its values."`
 	Version versionCmd `cmd:"" group:"Upkeep" help:"Print the version."`
 

@@ -96,17 +96,22 @@ func read(path string) (*document, error) {
 		return nil, err
 	}
 	doc := new(document)
-	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(doc)
+	return doc, DecodeTOML(path, text, doc)
+}
+
+// DecodeTOML decodes the text of the file at path, and refuses unknown keys. An error names the file and the line.
+func DecodeTOML[Document any](path string, text []byte, doc *Document) error {
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(doc)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return nil, fmt.Errorf("%s, line %d: unknown key %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+		return fmt.Errorf("%s, line %d: unknown key %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
-		return nil, fmt.Errorf("%s, line %d: %s", path, line, strings.TrimPrefix(err.Error(), "toml: "))
+		return fmt.Errorf("%s, line %d: %s", path, line, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return doc, nil
+	return nil
 }

@@ -1,0 +1,69 @@
+package plugin
+
+import (
+	"cmp"
+	"slices"
+
+	"pentect/broker/detect"
+	"pentect/broker/mask"
+)
+
+// union is a mask.Finder that hides whatever any member finds. Positions that it keeps
+// between calls count from the place at which it last settled.
+type union struct {
+	members []member
+	pending []detect.Finding
+}
+
+type member struct {
+	mask.Finder
+	settled int
+}
+
+func (u *union) Scan(window []byte, from int, final bool) (found []detect.Finding, settled int) {
+	all, settled := shift(u.pending, from), len(window)
+	for i := range u.members {
+		m := &u.members[i]
+		found, m.settled = m.Scan(window, from+m.settled, final)
+		all, settled = append(all, found...), min(settled, m.settled)
+	}
+	slices.SortStableFunc(all, func(a, b detect.Finding) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End), cmp.Compare(a.Label, b.Label))
+	})
+
+	found = nil
+	for len(all) > 0 && all[0].Start < settled {
+		count, merged := mergeFirst(all)
+		if merged.End > settled && merged.End-merged.Start <= detect.MaxFinding {
+			settled = merged.Start // a later finding may still join it
+			break
+		}
+		if all = all[count:]; merged.End-merged.Start > detect.MaxFinding {
+			rest := merged
+			rest.Start = min(settled, merged.Start+detect.MaxFinding)
+			merged.End, all = rest.Start, append([]detect.Finding{rest}, all...)
+		}
+		found = append(found, merged)
+	}
+	u.pending = shift(all, -settled)
+	for i := range u.members {
+		u.members[i].settled -= settled
+	}
+	return found, settled
+}
+
+// mergeFirst merges the first of the sorted findings with those that overlap it.
+func mergeFirst(sorted []detect.Finding) (count int, merged detect.Finding) {
+	for merged = sorted[0]; count < len(sorted) && sorted[count].Start < merged.End; count++ {
+		merged.End, merged.Secrecy = max(merged.End, sorted[count].End), max(merged.Secrecy, sorted[count].Secrecy)
+	}
+	return count, merged
+}
+
+func shift(findings []detect.Finding, by int) []detect.Finding {
+	for i := range findings {
+		findings[i].Start += by
+		findings[i].End += by
+	}
+	return findings
+}
