@@ -26,6 +26,8 @@ function global:Invoke-Pentect {
             } else {
                 . Invoke-PentectBody *>&1 | Protect-PentectOutput | Split-PentectOutput
             }
+        } catch {
+            Set-PentectThrown -Record $_
         } finally {
             Exit-PentectRun -Variables (Get-Variable)
         }

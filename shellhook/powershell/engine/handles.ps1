@@ -1,5 +1,8 @@
 # The first pass: every handle becomes its binding, in whatever quoting it stands.
 
+# Matches where the character before is a live backtick or dollar sign.
+$AfterEscape = [regex]'\G(?<=(?<!`)(``)*[`$])'
+
 function Get-StringToken([Token[]]$Tokens, [int]$Offset) {
     foreach ($token in $Tokens) {
         if ($token.Extent.EndOffset -le $Offset) { continue }
@@ -30,16 +33,17 @@ function ConvertFrom-Handle([string]$Text) {
     $tokens = $null
     $null = [Parser]::ParseInput($HandlePattern.Replace($Text, '%%$1%%'), [ref]$tokens, [ref]$null)
     $rewrite = [Rewrite]@{ Text = $Text }
+    $next = 0
     foreach ($handle in $handles) {
-        $token = Get-StringToken $tokens $handle.Index
+        while ($tokens[$next].Extent.EndOffset -le $handle.Index) { $next++ }
+        $token = Get-StringToken $tokens[$next] $handle.Index
         if ($token.Kind -eq 'Comment') { continue }
         $word = $token.Kind -in 'Generic', 'Parameter' -and $token.Text.Length -gt $handle.Length
         if ($token.Kind -in 'StringLiteral', 'HereStringLiteral' -or ($word -and $token -isnot [StringExpandableToken])) {
             Add-Edit $rewrite ([Range]::new($token.Extent)) (ConvertTo-ExpandableToken $token)
             continue
         }
-        $before = $Text.Substring(0, $handle.Index)
-        if ($before -match '(?<!`)(``)*[`$]\z' -or $token -is [VariableToken] -or ($word -and $token.Text -match '[''\u2018-\u201b]')) {
+        if ($AfterEscape.IsMatch($Text, $handle.Index) -or $token -is [VariableToken] -or ($word -and $token.Text -match '[''\u2018-\u201b]')) {
             Deny "line $(Get-LineNumber $Text $handle.Index): a handle cannot be read in this quoting" 'put it in a pair of quotes of its own'
         }
         Add-Edit $rewrite ([Range]::new($handle.Index, $handle.Index + $handle.Length)) "`${env:PENTECT_$($handle.Groups[1])}"

@@ -42,6 +42,7 @@ function Read-Tree([string]$Text, [string]$Path) {
     if ($problems) {
         Deny "line $($problems[0].Extent.StartLineNumber): the PowerShell text does not parse" $problems[0].Message
     }
+    $rewrite.HasJobs = $JobPattern.IsMatch($Text)
     $candidates = [List[Ast]]::new()
     # A delegate made from a method visits the nodes far faster than a script block.
     $nodes = [HashSet[Ast]]::new()
@@ -50,7 +51,7 @@ function Read-Tree([string]$Text, [string]$Path) {
             $null = $rewrite.Variables.Add(($node.VariablePath.UserPath -replace '^\w+:'))
             if ($node.VariablePath.UserPath -like '*PENTECT_*') { $candidates.Add($node.Parent -is [UsingExpressionAst] ? $node.Parent : $node) }
         } elseif ($node -is [CommandAst]) { $rewrite.Commands.Add($node) }
-        elseif ($node -is [InvokeMemberExpressionAst]) { $candidates.Add($node) }
+        elseif ($node -is [InvokeMemberExpressionAst]) { if ($node.Member.Value -eq 'GetEnvironmentVariable') { $candidates.Add($node) } }
         elseif ($node -is [AssignmentStatementAst]) { Add-Assignment $rewrite $node.Left $node }
         elseif ($node -is [ParameterAst]) { Add-Assignment $rewrite $node.Name $node }
         elseif ($node -is [ForEachStatementAst]) { Add-Assignment $rewrite $node.Variable $node }
@@ -104,35 +105,42 @@ function Get-NextCommand([CommandBaseAst]$Element) {
 function Test-Piped([Rewrite]$Rewrite, [Ast]$Node) {
     if ($Node.Parent -isnot [CommandExpressionAst]) { return $false }
     $next = Get-NextCommand $Node.Parent
-    $next -and (Get-CommandKind $Rewrite $next) -in 'Program', 'Unknown'
+    $null -ne $next -and (Get-CommandKind $Rewrite $next) -in 'Program', 'Unknown'
 }
 
-function Format-Fetch([Rewrite]$Rewrite, [Ast]$Node, [string]$Binding) {
-    $call = "Get-PentectValue $Binding $(Format-OneLine (Get-Receiver $Node))"
+function Format-Fetch([Ast]$Node, [string]$Binding, [string]$Receiver, [bool]$Piped) {
+    $call = "Get-PentectValue $Binding $(Format-OneLine $Receiver)"
     if (Test-Optional $Node) { $call += ' -Optional' }
-    if (Test-Piped $Rewrite $Node) { $call += ' -Piped' }
-    $pipeline = Get-Ancestor $Node ([StatementAst])
-    if ($pipeline -and $pipeline.Extent.Text -match '\$\?(?!\?)') { $call += ' -Succeeded $?' }
+    if ($Piped) { $call += ' -Piped' }
+    # The fetch is a command, and would hide a failure from a $? further on.
+    if ((Get-Ancestor $Node ([StatementAst])).Extent.Text -like '*$`?*') { $call += ' -Succeeded $?' }
     "($call)"
 }
 
 function Edit-Reference([Rewrite]$Rewrite, [Ast]$Node) {
-    $binding = Get-Binding $Rewrite $Node
+    $binding, $receiver, $piped = (Get-Binding $Rewrite $Node), (Get-Receiver $Node), (Test-Piped $Rewrite $Node)
     $string = $Node.Parent -is [ExpandableStringExpressionAst] ? $Node.Parent : $null
-    $job = Get-JobCommand $Node
+    $job = $Rewrite.HasJobs ? (Get-JobCommand $Node) : $null
     if (Test-PassedOn $Node $binding) {
         $text = ConvertTo-Expandable (Format-Reference $binding)
         $text = $string ? $text : "`"$text`""
     } elseif ($job) {
+        $Rewrite.Jobs[$job] ??= @{}
+        $Rewrite.Jobs[$job][$binding] = Format-Fetch $Node $binding $receiver $false
         $text = "`${using:__$binding}"
     } else {
-        $text = ($string ? '$' : '') + (Format-Fetch $Rewrite $Node $binding)
+        $text = ($string ? '$' : '') + (Format-Fetch $Node $binding $receiver $piped)
     }
     if ($string.StringConstantType -eq 'BareWord') { Edit-BareWord $Rewrite $string }
     Add-Edit $Rewrite ([Range]::new($Node.Extent)) $text
-    if ($Rewrite.Explained.Add($Node)) {
-        Add-Use $Rewrite $binding $Node (Get-Receiver $Node) ((Test-Piped $Rewrite $Node) ? 'stdin' : 'expression')
+    if (-not $Rewrite.Explained.Contains((Get-Ancestor $Node ([CommandAst])))) {
+        Add-Use $Rewrite $binding $Node $receiver ($piped ? 'stdin' : 'expression')
     }
+}
+
+function Edit-AllReferences([Rewrite]$Rewrite) {
+    foreach ($node in $Rewrite.References) { Edit-Reference $Rewrite $node }
+    foreach ($job in $Rewrite.Jobs.Keys) { Edit-Job $Rewrite $job $Rewrite.Jobs[$job] }
 }
 
 # $(...) ends an unquoted word that it starts, so the word gets quotes.

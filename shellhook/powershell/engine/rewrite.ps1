@@ -3,8 +3,10 @@
 function Get-Rewrite([string]$Text, [string]$Path) {
     $rewrite = Read-Tree (ConvertFrom-Handle $Text) $Path
     foreach ($command in $rewrite.Commands) { Edit-Command $rewrite $command }
-    foreach ($node in $rewrite.References) { Edit-Reference $rewrite $node }
-    foreach ($node in $rewrite.References) { Confirm-ProcessStart $rewrite $node }
+    Edit-AllReferences $rewrite
+    if ($Text -match 'Process(StartInfo)?\]::') {
+        foreach ($node in $rewrite.References) { Confirm-ProcessStart $rewrite $node }
+    }
     $rewrite
 }
 

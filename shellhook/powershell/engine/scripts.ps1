@@ -31,9 +31,7 @@ function Update-PentectScript([ExternalScriptInfo]$Script) {
 function Get-GuardedBody([string]$Text, [string]$Path) {
     try {
         $rewrite = Read-Tree (ConvertFrom-Handle $Text) $Path
-        foreach ($node in $rewrite.References) {
-            if (-not (Get-JobCommand $node)) { Edit-Reference $rewrite $node }
-        }
+        Edit-AllReferences $rewrite
         Register-Function $rewrite
         New-Body (Format-Rewrite $rewrite) $Path
     } catch {
@@ -103,8 +101,8 @@ function Use-PentectRest {
     [CmdletBinding()]
     param([CallStackFrame]$Frame, [switch]$Outermost)
     $text = $Frame.Position.StartScriptPosition.GetFullScript()
-    $tree = Read-Tree $text $Frame.ScriptName
     if (-not (Test-Reference $text)) { return $false }
+    $tree = Read-Tree $text $Frame.ScriptName
     $kind = $Frame.ScriptName ? 'Script' : ($Interactive ? 'Line' : 'Text')
     $script:last = New-Run $kind
     $last.Path = $Frame.ScriptName
@@ -123,8 +121,9 @@ function Use-PentectRest {
 function Test-Reference([string]$Text) {
     $tokens = $null
     $null = [Parser]::ParseInput($Text, [ref]$tokens, [ref]$null)
+    $code = $Text.ToCharArray()
     foreach ($token in $tokens) {
-        if ($token.Kind -eq 'Comment') { $Text = $Text.Remove($token.Extent.StartOffset, $token.Text.Length).Insert($token.Extent.StartOffset, ' ' * $token.Text.Length) }
+        if ($token.Kind -eq 'Comment') { [Array]::Clear($code, $token.Extent.StartOffset, $token.Text.Length) }
     }
-    $Mention.IsMatch($Text)
+    $Mention.IsMatch([string]::new($code))
 }

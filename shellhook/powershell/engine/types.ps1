@@ -49,7 +49,10 @@ class Rewrite {
     [hashtable]$Functions = @{}
     [hashtable]$Words = @{}
     [HashSet[string]]$Variables = [HashSet[string]]::new([StringComparer]::OrdinalIgnoreCase)
-    # The references that are explained by an entry in Uses.
+    [bool]$HasJobs
+    # For each command that starts a job: by binding, the code that fetches the value.
+    [hashtable]$Jobs = @{}
+    # The programs whose arguments have their entries in Uses, and the words that have been quoted.
     [HashSet[Ast]]$Explained = [HashSet[Ast]]::new()
     [List[string[]]]$Uses = [List[string[]]]::new()
 }

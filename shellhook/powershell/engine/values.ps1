@@ -26,12 +26,6 @@ function Get-PentectValue {
     if (-not $Succeeded) { Set-Failed $PSCmdlet }
 }
 
-# Leaves values where a job's $using: finds them, and returns the command that starts the job.
-function Publish-PentectValue([string]$Command, [hashtable]$Values) {
-    foreach ($binding in $Values.Keys) { $ExecutionContext.SessionState.PSVariable.Set("global:__$binding", $Values[$binding]) }
-    $Command
-}
-
 # [NullString] unsets a variable, where $null would leave an empty one.
 function Set-EnvironmentVariable([string]$Name, [object]$Value) {
     if ($null -eq $Value) { [Environment]::SetEnvironmentVariable($Name, [NullString]::Value) }

@@ -2,7 +2,8 @@
 # is certain to be refused. What cannot be followed is checked when the command starts.
 
 $Unknown = __UNKNOWN__
-$MaxWordLength = 4096
+# Past these a word counts as unknown, or `$a = $a, $a` on every line would double the work each time.
+$MaxWordLength, $MaxWordCount = 4096, 256
 $TextOperators = 'Plus', 'Format', 'Join', 'Multiply', 'QuestionQuestion', 'Ireplace', 'Creplace'
 $TextMethods = 'Trim', 'TrimStart', 'TrimEnd', 'ToString', 'ToUpper', 'ToLower', 'ToUpperInvariant', 'ToLowerInvariant',
 'Substring', 'Replace', 'Insert', 'Remove', 'PadLeft', 'PadRight', 'Normalize', 'GetBytes', 'GetString', 'ToBase64String',
@@ -35,17 +36,19 @@ function Get-StringWord([Rewrite]$Rewrite, [ExpandableStringExpressionAst]$Node)
 
 # A variable stands for the last assignment above it that its scope can see.
 function Get-VariableWord([Rewrite]$Rewrite, [VariableExpressionAst]$Node) {
+    $statements = $Rewrite.Assignments[$Node.VariablePath.UserPath -replace '^(global|script|local|private):']
     $source = $null
-    foreach ($statement in $Rewrite.Assignments[$Node.VariablePath.UserPath -replace '^(global|script|local|private):']) {
-        $above = ($statement -is [ForEachStatementAst] ? $statement.Condition : $statement).Extent.EndOffset -le $Node.Extent.StartOffset
+    for ($i = $statements.Count - 1; $i -ge 0 -and -not $source; $i--) {
+        $statement = $statements[$i]
+        if (($statement -is [ForEachStatementAst] ? $statement.Condition : $statement).Extent.EndOffset -gt $Node.Extent.StartOffset) { continue }
         $scope = $statement.Parent -is [FunctionDefinitionAst] ? $statement.Parent : (Get-Ancestor $statement ([ScriptBlockAst]))
-        if ($above -and (Test-Within $Node $scope)) { $source = $statement }
+        if (Test-Within $Node $scope) { $source = $statement }
     }
     if ($source -is [ForEachStatementAst]) { return Merge-Word $Rewrite $source.Condition }
     if ($source -isnot [AssignmentStatementAst]) { return [Word]@{ Text = $Unknown } }
     if (-not $Rewrite.Words.ContainsKey($source)) {
-        $Rewrite.Words[$source] = [Word]@{ Text = $Unknown }
-        if ($source.Operator -eq 'Equals') { $Rewrite.Words[$source] = Get-Word $Rewrite $source.Right }
+        $words = @(if ($source.Operator -eq 'Equals') { Get-Word $Rewrite $source.Right } else { [Word]@{ Text = $Unknown } })
+        $Rewrite.Words[$source] = $words.Count -gt $MaxWordCount ? (Join-Word $words) : $words
     }
     $Rewrite.Words[$source]
 }
@@ -63,13 +66,13 @@ function Get-PipelineWord([Rewrite]$Rewrite, [PipelineAst]$Node) {
 
 # Returns the arguments that an expression would give a program.
 function Get-Word([Rewrite]$Rewrite, [Ast]$Node) {
+    if ($Node -is [StringConstantExpressionAst]) { return [Word]@{ Text = $Node.Value } }
     $binding = Get-Binding $Rewrite $Node
     if ($binding) {
         if (Test-PassedOn $Node $binding) { return [Word]@{ Text = Format-Reference $binding } }
         return [Word]@{ Text = $Unknown; Bindings = $binding }
     }
     switch ($Node.GetType().Name) {
-        'StringConstantExpressionAst' { return [Word]@{ Text = $Node.Value } }
         'ConstantExpressionAst' { return [Word]@{ Text = $Node.Extent.Text } }
         'CommandParameterAst' {
             $word = $Node.Argument ? (Merge-Word $Rewrite $Node.Argument) : [Word]::new()
@@ -83,10 +86,9 @@ function Get-Word([Rewrite]$Rewrite, [Ast]$Node) {
         'CommandExpressionAst' { return Get-Word $Rewrite $Node.Expression }
         'ParenExpressionAst' { return Get-Word $Rewrite $Node.Pipeline }
         'ArrayLiteralAst' { foreach ($item in $Node.Elements) { Get-Word $Rewrite $item }; return }
-        { $_ -in 'SubExpressionAst', 'ArrayExpressionAst' } {
-            foreach ($item in $Node.SubExpression.Statements) { Get-Word $Rewrite $item }
-            return
-        }
+        'SubExpressionAst' { return Get-Word $Rewrite $Node.SubExpression }
+        'ArrayExpressionAst' { return Get-Word $Rewrite $Node.SubExpression }
+        'StatementBlockAst' { foreach ($item in $Node.Statements) { Get-Word $Rewrite $item }; return }
         'HashtableAst' { return Merge-Word $Rewrite @($Node.KeyValuePairs.Item2) }
         'TernaryExpressionAst' { return Merge-Word $Rewrite ($Node.IfTrue, $Node.IfFalse) }
         'ConvertExpressionAst' { if ($Node.Type.TypeName.Name -in 'string', 'string[]', 'uri', 'ordered') { return Get-Word $Rewrite $Node.Child } }
