@@ -70,7 +70,7 @@ func (s *Scanner) scalarLine(i int) bool {
 	}
 	s.consider(start)
 	end := s.run(start, not(isBreak), MaxFinding)
-	value := bytes.TrimRight(s.b[start:end], " ")
+	value := bytes.TrimRight(s.slice(start, end), " ")
 	if contains(value, ": ") || contains(value, " = ") || bytes.HasSuffix(value, []byte(":")) {
 		return false
 	}
@@ -84,7 +84,7 @@ func (s *Scanner) scalarLine(i int) bool {
 // prints the kind after the data, so without one a value counts if it is text in base64.
 func (s *Scanner) secretData(i int) {
 	start := s.runBack(i, isLetter, len("stringData"))
-	name := s.b[start:i]
+	name := s.slice(start, i)
 	if !equalFold(name, "d") && !equalFold(name, "stringd") || !isLower(name[0]) || !s.has(i, "ata") {
 		return
 	}
@@ -139,8 +139,8 @@ func (s *Scanner) dataEntry(i int, st strength) (int, bool) {
 		q.end = s.run(q.start, isGraphic, MaxFinding)
 		q.after = q.end
 	}
-	value := s.b[q.start:q.end]
-	if isEncodedText(value) && !isPublic(value) || st == password && len(value) >= 4 && !isInert(value) && (!isWordy(value) || SecretField(s.b[f.start:f.end])) {
+	value := s.slice(q.start, q.end)
+	if isEncodedText(value) && !isPublic(value) || st == password && len(value) >= 4 && !isInert(value) && (!isWordy(value) || SecretField(s.slice(f.start, f.end))) {
 		s.report(q.start, q.end, s.label(f))
 	}
 	return q.after, true
@@ -191,7 +191,7 @@ func (s *Scanner) column(f field, i int) {
 		return
 	}
 	end := s.run(f.start, inHeader, maxPairGap)
-	header := s.b[f.start-len(line) : end]
+	header := s.slice(f.start-len(line), end)
 	if !isBreak(s.at(end)) || separator == ',' && (contains(header, ", ") || among(header[0], " ,") || header[len(header)-1] == ',') || some(header, isDigit) {
 		return
 	}
@@ -225,8 +225,8 @@ func (s *Scanner) row(i int) bool {
 			break
 		}
 	}
-	start += span(s.b[start:end], oneOf(" \"`"))
-	value := bytes.TrimRight(s.b[start:end], " \"`")
+	start += span(s.slice(start, end), oneOf(" \"`"))
+	value := bytes.TrimRight(s.slice(start, end), " \"`")
 	if (field{strength: b.strength, guarded: true}).admits(value, true) && !some(value, is('"')) {
 		s.report(start, start+len(value), b.label)
 	}

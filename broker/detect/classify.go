@@ -18,10 +18,19 @@ func Classify(name string, value []byte) Secrecy {
 		return Secret
 	case st > harmless && all(value, isDigit) && len(value) >= 4:
 		return Secret
-	case isSetting(value):
+	case isSetting(value), all(value, isDigit) && len(value) <= 12 && namesQuantity(name):
 		return Plain
 	}
 	return Secret
+}
+
+func namesQuantity(name string) bool {
+	for word := range pieces([]byte(name)) {
+		if wordList(" ttl timeout interval size max min limit ms seconds bytes age expiry lifetime count ").has(word) {
+			return true
+		}
+	}
+	return false
 }
 
 func isSwitch(value []byte) bool {
@@ -67,7 +76,7 @@ func isSetting(value []byte) bool {
 // isSettingPart judges one run of letters and digits. In a host name or a path, a name need not be in the dictionary.
 func isSettingPart(segment []byte, located bool) bool {
 	if all(segment, isDigit) {
-		return len(segment) <= 5 || len(segment) <= 10 && bytes.HasSuffix(segment, []byte("000")) || len(segment) == 8 && starts(segment, "20")
+		return len(segment) <= 5 || len(segment) <= 10 && bytes.HasSuffix(segment, []byte("000")) || located && len(segment) == 8
 	}
 	if len(segment) <= 3 || len(segment) <= 5 && (pieceLen(segment) == len(segment) || isQuantity(segment)) {
 		return true

@@ -3,9 +3,18 @@ package detect
 import "bytes"
 
 func (a *anchors) addCommands() {
-	a.addShape(shape{is(' '), is('-'), oneOf("pPawuUb"), isGraphicOrSpace}, (*Scanner).shortFlag)
+	a.addShape(shape{is(' '), is('-'), oneOf("pPawuUbk"), isGraphicOrSpace}, (*Scanner).shortFlag)
 	a.addShape(exactly("--us"), (*Scanner).userFlag)
 	a.addShape(exactly("-use"), (*Scanner).userFlag)
+	a.addWords("htpasswd smbclient", (*Scanner).arguments)
+	for _, command := range [...]string{"net user", "vault login", "wandb login"} {
+		a.addShape(exactly(command), func(s *Scanner, i int) {
+			if s.has(i, command) {
+				s.arguments(i, i+len(command))
+			}
+		})
+	}
+	a.addShape(shape{is(':'), is('$'), oneOf("12567ay")}, (*Scanner).passwordHash)
 	a.addWords("identified", (*Scanner).identifiedBy)
 	a.addWords("securestring", (*Scanner).secureString)
 	a.addWords("auth login credential", (*Scanner).loginCall)
@@ -22,6 +31,7 @@ var secretFlags = [...]struct {
 	{'p', " mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb mariadb-dump 7z 7za unrar ", true},
 	{'p', " sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rabbitmqadmin unlock-keychain create-keychain ", false},
 	{'P', " sqlcmd bcp zip unzip ipmitool mosquitto_pub mosquitto_sub ", false},
+	{'k', " enc ", false},
 	{'a', " redis-cli valkey-cli ", false},
 	{'w', " ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami add-generic-password ", false},
 }
@@ -78,7 +88,7 @@ func (s *Scanner) shellWord(i int, label string) {
 		}
 		q.start, q.end = i, s.trimmed(f, i, s.bareEnd(f, i))
 	}
-	if f.admits(s.b[q.start:q.end], quoted) {
+	if f.admits(s.slice(q.start, q.end), quoted) {
 		s.report(q.start, q.end, label)
 	}
 }
@@ -100,11 +110,24 @@ func (s *Scanner) userAndPassword(flag, i int) {
 		s.consider(i)
 		q.start, q.end = i, s.bareEnd(f, i)
 	}
-	user, secret, found := bytes.Cut(s.b[q.start:q.end], []byte(":"))
+	user, secret, found := bytes.Cut(s.slice(q.start, q.end), []byte(":"))
 	if found && len(secret) <= 1 && len(user) >= 16 && isGenerated(user) && !isInert(user) {
 		s.report(q.start, q.start+len(user), "API_KEY")
 	} else if isURLPassword(secret) {
 		s.report(q.end-len(secret), q.end, "PASSWORD")
+	}
+}
+
+// passwordHash handles the user:$id$… of a shadow or htpasswd file.
+func (s *Scanner) passwordHash(colon int) {
+	s.consider(colon + 1)
+	id := s.run(colon+2, isAlnum, len("argon2id"))
+	if !isAlnum(s.at(colon-1)) || s.at(id) != '$' || !wordList(" 1 2a 2b 2y 5 6 7 y apr1 argon2i argon2id ").has(s.slice(colon+2, id)) {
+		return
+	}
+	end := s.run(id, func(c byte) bool { return isBase64(c) || among(c, "$.,") }, maxSample)
+	if end-id >= 22 && !isFiller(s.slice(id, end)) {
+		s.report(colon+1, end, "PASSWORD_HASH")
 	}
 }
 
@@ -145,7 +168,7 @@ func (s *Scanner) loginCall(_, end int) {
 		return
 	}
 	f := field{strength: password, quoted: true, guarded: true}
-	if q, ok := s.quotedAt(f, s.pad(user+1)); ok && among(s.at(q.after), ")],") && f.admits(s.b[q.start:q.end], true) {
+	if q, ok := s.quotedAt(f, s.pad(user+1)); ok && among(s.at(q.after), ")],") && f.admits(s.slice(q.start, q.end), true) {
 		s.report(q.start, q.end, "PASSWORD")
 	}
 }

@@ -16,10 +16,14 @@ type field struct {
 }
 
 func (a *anchors) addFields() {
-	a.addWords(`pass pwd pswd pword secret token key auth cred cookie sess salt pepper seed mnemonic signature hmac
-		jwt bearer psk licen senha contrasena wachtwoord kennwort totp recovery`, (*Scanner).field)
+	a.addWords(`pass pwd pswd pword secret token key auth cred cookie session sessid salt pepper seed mnemonic gnature hmac
+		jwt bearer psk senha rasena wachtwoord kennwort totp phrase`, (*Scanner).field)
+	a.addShape(shape{oneOf("?&"), is('c'), is('o'), is('d'), is('e')}, (*Scanner).queryCode)
+	a.addShape(exactly("appid"), (*Scanner).queryCode)
+	a.addShape(anyCase(" code", oneOf(": ")), func(s *Scanner, i int) { s.field(i+1, i+len(" code")) })
+	a.addShape(anyCase("_code", oneOf(`=:" `)), func(s *Scanner, i int) { s.field(i+1, i+len("_code")) })
 	for _, word := range [...]string{"pw", "psw", "pin", "pat", "sig", "sid", "otp", "sas"} {
-		a.addShape(anyCase(word, oneOf("=:\"' \\\x1b")), func(s *Scanner, i int) { s.field(i, i+len(word)) })
+		a.addShape(anyCase(word, oneOf("=:\"' \t\\\x1b")), func(s *Scanner, i int) { s.field(i, i+len(word)) })
 	}
 }
 
@@ -27,7 +31,7 @@ func (a *anchors) addFields() {
 func (s *Scanner) field(start, end int) {
 	f := field{end: s.nameEnd(end)}
 	next := s.uncoloured(f.end)
-	if !among(s.at(next), " \t=:\"'`\\(<>[]*,?|&\r\n") {
+	if !among(s.at(next), " \t=:\"'`\\(<>[]{)*,?|&%\r\n") {
 		return
 	}
 	f.start = s.nameStart(start)
@@ -43,9 +47,28 @@ func (s *Scanner) field(start, end int) {
 	if opener == '$' && s.at(next) != '=' && !isBlank(s.at(next)) {
 		return
 	}
+	if s.at(next) == '%' {
+		s.percentEncoded(f, next)
+		return
+	}
 	if !s.element(f, next) && !s.pair(f, next) && !s.assignment(f, next) {
 		s.column(f, next)
 		s.spaced(f, next)
+	}
+	if f.strength >= likely {
+		s.nearby(f, next)
+	}
+}
+
+// queryCode handles the parameters that are secrets only in a URL: an OAuth or function code, and OpenWeather's appid.
+func (s *Scanner) queryCode(i int) {
+	f := field{strength: likely, start: s.run(i, oneOf("?&"), 1), query: true, tight: true}
+	if f.end = s.run(f.start, isLower, len("appid")); !among(s.at(f.start-1), "?&") || s.at(f.end) != '=' {
+		return
+	}
+	s.consider(f.end + 1)
+	if end := s.run(f.end+1, isTokenByte, maxValue); end-f.end > 20 && !isUUID(s.slice(f.end+1, end)) {
+		s.judge(f, f.end+1, end, false)
 	}
 }
 
@@ -132,6 +155,7 @@ func (s *Scanner) assignment(f field, i int) bool {
 	case value > operator:
 		f.tight = operator == i && (s.at(operator) == '=' || s.has(operator, ":-")) && !isBlank(s.at(value))
 		s.assigned(f, operator, value)
+	case s.at(operator) == ':':
 	case s.at(operator) == ',' && f.quoted:
 		f.guarded = true
 		s.argument(f, s.pad(operator+1))
@@ -169,7 +193,7 @@ func (s *Scanner) afterOperator(f field, i int) int {
 			return s.run(i+1, is('='), 2)
 		}
 	case '<', '-':
-		if s.has(i, "<- ") || s.has(i, "-> ") {
+		if s.has(i, "<- ") || s.has(i, "-> ") && s.at(i-2) != ')' {
 			return i + 2
 		}
 	}
@@ -182,10 +206,13 @@ func (s *Scanner) assigned(f field, operator, i int) {
 	if colon && s.has(i, "** ") {
 		i += 2
 	}
-	if endsFold(s.b[f.start:f.end], "cookie") && s.assignsAt(s.closingQuote(s.pad(i))) {
+	if colon && s.at(f.start-1) == ':' && (!isDigit(s.at(f.start-2)) || contains(s.lineBefore(f.start, maxName), "arn:")) && !f.quoted && isGraphic(s.at(i)) && s.closingQuote(i) == i {
+		return // a part of an ARN or the like
+	}
+	if endsFold(s.slice(f.start, f.end), "cookie") && s.assignsAt(s.closingQuote(s.pad(i))) {
 		return // the header, whose pairs have a rule of their own
 	}
-	if s.consider(nowhere); colon && f.shouts && !f.quoted && equalFold(s.b[f.start:f.end], "pass") {
+	if s.consider(nowhere); colon && f.shouts && !f.quoted && equalFold(s.slice(f.start, f.end), "pass") {
 		return // a test runner's verdict
 	}
 	if f.tight {
@@ -193,20 +220,58 @@ func (s *Scanner) assigned(f field, operator, i int) {
 	} else if i = s.pad(i); s.at(operator) == '=' && operator == f.end && i == operator+2 && s.assignsAt(i) {
 		return // NAME= OTHER=value
 	}
+	if colon {
+		i = s.afterYAMLProperty(i)
+	}
 	s.place(&f)
 	f.guarded = f.guarded || colon && !f.quoted && i == operator+1 && s.at(f.start-1) != '{'
+	s.consider(i)
 	switch c := s.at(i); {
 	case isBreak(c):
 		s.nested(f, i)
 		s.nextLineValue(f, i)
+		s.list(f, i)
 	case c == '{' && isBreak(s.at(i+1)) || s.has(i, `{"`) || s.has(i, `{ `):
 		s.nested(f, i+1)
 	case colon && (c == '|' || c == '>') && isBreak(s.at(s.run(i+1, oneOf("+-2"), 2))):
 		s.beginBlock(block{kind: scalarBlock, column: len(s.lineBefore(f.start, maxIndent)), strength: f.strength, label: s.label(f)})
+	case s.has(i, "<<") && isBreak(s.at(s.run(s.run(i+2, oneOf("-~"), 1), isUpper, 16))):
+		s.nextLineValue(f, s.run(i, not(isBreak), maxName))
 	case s.literal(f, i), colon && s.typed(f, i):
 	case f.quoted && colon && (isDigit(c) || c == '-') && s.isJSONNumber(i):
 	default:
 		s.bare(f, i)
+	}
+}
+
+// afterYAMLProperty skips the !!str or &anchor at i.
+func (s *Scanner) afterYAMLProperty(i int) int {
+	if s.at(i) != '&' && !s.has(i, "!!") {
+		return i
+	}
+	s.consider(i)
+	defer s.consider(nowhere)
+	name := s.run(i, oneOf("&!"), 2)
+	if end := s.run(name, isURLSafe, maxName); s.at(end) == ' ' && isWordy(s.slice(name, end)) && s.at(end+1) != '#' && s.at(end+1) != '=' {
+		return end + 1
+	}
+	return i
+}
+
+// percentEncoded handles a query or a JSON document that is itself a URL's parameter.
+func (s *Scanner) percentEncoded(f field, i int) {
+	for _, operator := range [...]string{"%3d", "%22%3a%22", "%22%3a%20%22", "%22%3a+%22"} {
+		if !s.hasFold(i, operator) {
+			continue
+		}
+		start := i + len(operator)
+		s.consider(start)
+		end := start
+		for end < start+maxValue && isTokenByte(s.at(end)) && !s.has(end, "%22") && !s.has(end, "%26") {
+			end++
+		}
+		f.tight, f.guarded = true, true
+		s.judge(f, start, end, true)
 	}
 }
 
@@ -273,7 +338,7 @@ func (s *Scanner) argument(f field, i int) {
 
 // setter handles a call whose only argument is the value: setPassword("…").
 func (s *Scanner) setter(f field, i int) {
-	name := s.b[f.start:f.end]
+	name := s.slice(f.start, f.end)
 	name = name[bytes.LastIndexByte(name, '.')+1:]
 	if wordList(" get read fetch load find lookup delete remove has create parse ").has(name[:pieceLen(name)]) {
 		f.strength = min(f.strength, faint)

@@ -50,7 +50,7 @@ func (s *Scanner) strictLine(i int) {
 		s.keyLine(i)
 	case valueFile:
 		s.consider(i)
-		if end := s.run(i, isGraphic, MaxFinding); isBreak(s.at(end)) && s.at(i) != '#' && !isInert(s.b[i:end]) {
+		if end := s.run(i, isGraphic, MaxFinding); isBreak(s.at(end)) && s.at(i) != '#' && !isInert(s.slice(i, end)) {
 			s.report(i, end, labelOf([]byte(path.Base(s.fileName))))
 		}
 	case pgpassFile:
@@ -72,7 +72,7 @@ func (s *Scanner) dotenvLine(i int) {
 		return
 	}
 	start, end := s.dotenvValue(s.pad(equals + 1))
-	value := s.b[start:end]
+	value := s.slice(start, end)
 	if isPlaceholder(value) || isReference(value) && !LooksRandom(value) || starts(value, pemBegin) && isPublicArmour(value) {
 		return
 	}
@@ -95,7 +95,7 @@ func (s *Scanner) dotenvValue(i int) (start, end int) {
 		}
 		i++
 	}
-	value := s.b[i:s.run(i, not(isBreak), MaxFinding)]
+	value := s.slice(i, s.run(i, not(isBreak), MaxFinding))
 	if s.at(i-1) != '=' && starts(value, "#") {
 		return i, i
 	}
@@ -107,7 +107,7 @@ func (s *Scanner) dotenvValue(i int) (start, end int) {
 func (s *Scanner) keyLine(i int) {
 	s.consider(i)
 	end := s.run(i, not(isBreak), MaxFinding)
-	line := s.b[i:end]
+	line := s.slice(i, end)
 	if starts(line, pemBegin) && isPublicArmour(line) {
 		if after, closed := s.armourEnd(i); closed {
 			s.outcome.skipTo = after
@@ -115,7 +115,7 @@ func (s *Scanner) keyLine(i int) {
 		return
 	}
 	for i < end {
-		value := s.b[i : i+span(s.b[i:end], isAnyBase64)]
+		value := s.slice(i, i+span(s.slice(i, end), isAnyBase64))
 		if name, _, _ := bytes.Cut(value, []byte("=")); len(name) < len(bytes.TrimRight(value, "=")) {
 			value = name
 		}

@@ -212,7 +212,6 @@ var formatRows = [...]formatRow{
 	{"Axiom", "API token", "AXIOM_TOKEN", "xaat-", 36, 36, urlSafe, unchecked},
 	{"Axiom", "personal token", "AXIOM_TOKEN", "xapt-", 36, 36, urlSafe, unchecked},
 	{"PostHog", "personal API key", "POSTHOG_API_KEY", "phx_", 40, 50, base62, unchecked},
-	{"Rootly", "API key", "ROOTLY_API_KEY", "rootly_", 64, 64, hexadecimal, unchecked},
 	{"Logfire", "write token", "LOGFIRE_TOKEN", "pylf_v1_", 40, 60, urlSafe, unchecked},
 
 	// AI.

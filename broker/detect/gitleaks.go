@@ -141,8 +141,8 @@ func (a allowlists) compile() (lists []allowlist, err error) {
 func (l *allowlist) needsAll() bool { return strings.EqualFold(l.Condition, "and") }
 
 func (c *gitleaksConditions) met(s *Scanner, m match) bool {
-	secret := s.b[m.secretStart:m.secretEnd]
-	context := s.b[max(s.floor, m.start-maxContext):m.end]
+	secret := s.slice(m.secretStart, m.secretEnd)
+	context := s.slice(max(s.floor, m.start-maxContext), m.end)
 	if c.path != nil && !c.path.MatchString(s.fileName) || c.entropy > 0 && entropy(secret) <= c.entropy ||
 		len(c.keywords) > 0 && !mentions(context, c.keywords) {
 		return false
@@ -152,13 +152,13 @@ func (c *gitleaksConditions) met(s *Scanner, m match) bool {
 }
 
 func (l *allowlist) allows(s *Scanner, m match) bool {
-	secret := s.b[m.secretStart:m.secretEnd]
+	secret := s.slice(m.secretStart, m.secretEnd)
 	target := secret
 	switch l.RegexTarget {
 	case "match":
-		target = s.b[m.start:m.end]
+		target = s.slice(m.start, m.end)
 	case "line":
-		target = s.b[m.start-len(s.lineBefore(m.start, maxContext)) : s.run(m.secretEnd, not(isBreak), maxContext)]
+		target = s.slice(m.start-len(s.lineBefore(m.start, maxContext)), s.run(m.secretEnd, not(isBreak), maxContext))
 	}
 	matches := slices.ContainsFunc(l.patterns, func(p *regexp.Regexp) bool { return p.Match(target) })
 	stops := mentions(secret, l.Stopwords)

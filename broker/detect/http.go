@@ -3,7 +3,8 @@ package detect
 import "bytes"
 
 // schemes come before the credentials in an Authorization header.
-const schemes wordList = ` bearer basic token bot apikey api-key key ssws oauth negotiate ntlm splunk geniekey klaviyo-api-key dpop jwt `
+const schemes wordList = ` bearer basic token bot apikey api-key key ssws oauth negotiate ntlm splunk geniekey klaviyo-api-key dpop jwt
+ aws4-hmac-sha256 `
 
 func (a *anchors) addHeaders() {
 	a.addShape(exactly("eyJ"), (*Scanner).jwt)
@@ -24,9 +25,9 @@ func (s *Scanner) jwt(i int) {
 	for ; parts < 5 && s.at(end) == '.' && (isURLSafe(s.at(end+1)) || parts == 1 && s.at(end+1) == '.'); parts++ {
 		end = s.colouredRun(end+1, isURLSafe, 16*maxValue)
 	}
-	first := s.b[i:header]
+	first := s.slice(i, header)
 	switch {
-	case parts >= 3 && header-i >= 10 && end-header >= 16 && !s.has(end, "..") && !isPlaceholder(s.b[i+bytes.LastIndexByte(s.b[i:end], '.')+1:end]):
+	case parts >= 3 && header-i >= 10 && end-header >= 16 && !s.has(end, "..") && !isPlaceholder(s.slice(i+bytes.LastIndexByte(s.slice(i, end), '.')+1, end)):
 		s.report(i, end, "JWT")
 	case starts(first, "eyJrIjoi") && len(first) >= 60:
 		s.report(i, s.run(header, isBase64, maxValue), "GRAFANA_API_KEY")
@@ -68,7 +69,7 @@ func (s *Scanner) credentialsEnd(i int) int {
 	if s.has(end-3, "...") {
 		return end
 	}
-	return i + len(bytes.TrimRight(s.b[i:end], ".:|!"))
+	return i + len(bytes.TrimRight(s.slice(i, end), ".:|!"))
 }
 
 // headerValue returns the start of the value of the header whose name ends at i, or else i.
@@ -95,11 +96,11 @@ func (s *Scanner) authorization(_, end int) {
 	if name, _, _ := bytes.Cut(value, []byte("=")); len(name) < len(bytes.TrimRight(value, "=")) && isWordy(name) || isQuote(s.at(stop)) && s.at(stop-1) == '=' && isWordy(bytes.TrimRight(value, "=")) {
 		return // parameters, which are fields of their own
 	}
-	basic := equalFold(s.b[start:word], "basic")
+	basic := equalFold(s.slice(start, word), "basic")
 	if basic && decodes(value, isText) && !decodes(value, isLogin) {
 		return
 	}
-	if len(value) >= 6 && (schemes.has(s.b[start:word]) && !isWordy(value) || isGenerated(value)) && !isInert(value) && !among(s.at(stop), "({[*") {
+	if len(value) >= 6 && (schemes.has(s.slice(start, word)) && !isWordy(value) || isGenerated(value)) && !isInert(value) && !among(s.at(stop), "({[*") {
 		label := "BEARER_TOKEN"
 		if basic {
 			label = "BASIC_AUTH"
@@ -132,7 +133,7 @@ func (s *Scanner) cookies(i int) {
 		}
 		s.consider(start)
 		end := s.run(start, func(c byte) bool { return isGraphic(c) && !among(c, "\"';,\\`]") }, 2*maxValue)
-		if name := s.b[i:equals]; isSecretCookie(name, s.b[start:end]) {
+		if name := s.slice(i, equals); isSecretCookie(name, s.slice(start, end)) {
 			s.report(start, end, labelOf(name))
 		}
 		if start > equals+1 {

@@ -4,7 +4,18 @@ import "bytes"
 
 // isInert reports whether value only stands for a secret, or is public.
 func isInert(value []byte) bool {
-	return isPlaceholder(value) || isReference(value) || isLocation(value) || isPublic(value)
+	return isPlaceholder(value) || isReference(value) || isLocation(value) || isPublic(value) || isNotation(value)
+}
+
+// isNotation reports whether value is a version, a regular expression or an escaped character.
+func isNotation(value []byte) bool {
+	value = value[:min(len(value), maxSample)]
+	version := bytes.TrimLeft(value, "^~<>=v")
+	if n := span(version, func(c byte) bool { return isDigit(c) || c == '.' }); bytes.Count(version[:n], []byte(".")) >= 2 && (n == len(version) || among(version[n], "-+ ")) {
+		return true
+	}
+	return wordList(` \u \x1b \033 \e[ /^ ^( ^[ `).any(value, startsFold) ||
+		some(value, oneOf("[(\\")) && wordList(` [a-z [a-f [0-9 (?: (?i) \w+ \w* \d+ \s* \s+ `).any(value, containsFold)
 }
 
 // nonValues are what a field holds when it has no value: keywords, types and states.
@@ -144,7 +155,7 @@ func isLocation(value []byte) bool {
 	}
 	rooted := wordList(" / ./ ../ ~/ ").any(value, startsFold)
 	if t := textureOf(value); (rooted || bytes.Count(value, []byte("/")) > 0 && !some(value, isUpper)) &&
-		all(value, func(c byte) bool { return isDotted(c) || among(c, "/~ ") }) && (t.wordy >= t.odd || rooted && !some(value, isUpper)) {
+		all(value, func(c byte) bool { return isDotted(c) || among(c, "/~ ") }) && (t.wordy >= t.odd || rooted && (!some(value, isUpper) || inDictionary(bytes.SplitN(value, []byte("/"), 3)[1]))) {
 		return true
 	}
 	return all(value, func(c byte) bool { return isDotted(c) || c == '/' }) &&

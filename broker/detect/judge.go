@@ -13,22 +13,45 @@ func (f field) admits(value []byte, quoted bool) bool {
 	var plausible bool
 	switch f.strength {
 	case faint:
-		plausible = len(value) >= 20 && all(value, isTokenByte) && isGenerated(value) && !isUUID(value) && !hasDigest(value) ||
+		plausible = len(value) >= 20 && all(value, isTokenByte) && isGenerated(value) && (some(value, isDigit) || isChoppy(value)) && !isUUID(value) && !hasDigest(value) ||
 			len(value) == 32 && all(value, isHex) && f.quoted && !all(value, isDigit)
 	case likely:
-		plausible = len(value) >= 16 && isGenerated(value) && !(hasDigest(value) && !all(value, isHex) && !isUUID(value)) ||
-			len(value) >= 10 && looksChosen(value) && some(value, isPasswordSymbol) && (quoted || f.shouts)
+		plausible = len(value) >= 16 && isGenerated(value) && !startsFold(value, "abcdefghijklmnopqrstuvwxyz") && !(hasDigest(value) && !all(value, isHex) && !isUUID(value)) ||
+			len(value) >= 10 && looksChosen(value) && some(value, isPasswordSymbol) && (quoted || f.shouts) ||
+			(quoted || f.shouts) && isLoginPair(value) || f.shouts && f.tight && len(value) >= 10 && all(value, isAlnum) && isGenerated(value) && !all(value, isHex)
 	case token:
 		plausible = f.admitsToken(value, quoted)
 	case password:
 		plausible = f.admitsPassword(value, quoted)
 	}
-	return plausible && !isInert(value) && (quoted || !isExpression(value))
+	return plausible && (isScrambled(value) || !isInert(value) && (quoted || !isExpression(value)))
+}
+
+// isScrambled reports whether value is as a password manager makes them.
+// Its signs may happen to spell a call or a variable, which then means nothing.
+func isScrambled(value []byte) bool {
+	if len(value) < 8 || !all(value, isLoginByte) || !some(value, isLower) || !some(value, isUpper) || textureOf(value).wordy*4 > len(value) {
+		return false
+	}
+	if last := value[len(value)-1]; among(value[0], "${%") && among(last, "})%") || isNotation(value) || isFiller(value) || contains(value, "://") {
+		return false
+	}
+	kinds := 0
+	for _, kind := range [...]string{"0123456789", "!", "@", "#", "^", "~", "|", ";", "?", "=", "*", "%", "&", "$", "+", "<>", "/", "{}"} {
+		if bytes.ContainsAny(value[1:], kind) {
+			kinds++
+		}
+	}
+	unbalanced := func(open, shut string) bool { return contains(value, open) != contains(value, shut) }
+	if unbalanced("(", ")") || unbalanced("[", "]") || unbalanced("{", "}") {
+		kinds++
+	}
+	return kinds >= 2 && !all(value, isTokenByte) && !starts(value, "ENC[")
 }
 
 func (f field) admitsToken(value []byte, quoted bool) bool {
 	switch {
-	case len(value) < 6, !all(value, isASCII), startsFold(value, `\u`):
+	case len(value) < 6, !all(value, isASCII):
 		return false
 	case all(value, isDigit):
 		return len(value) >= 12 || f.shouts && f.tight
@@ -40,8 +63,10 @@ func (f field) admitsToken(value []byte, quoted bool) bool {
 		return (f.shouts && f.tight || quoted && boasts(value)) && f.admitsWords(value, quoted)
 	case f.guarded:
 		return looksChosen(value)
+	case !quoted && !f.tight && textureOf(value).wordy >= 8 && namesItself(value):
+		return false
 	}
-	return looksChosen(value) || some(value, isDigit) && some(value, isLetter) &&
+	return looksChosen(value) && len(value) >= 8 || some(value, isDigit) && some(value, isLetter) &&
 		(f.shouts && f.tight || all(value, isAlnum) && (quoted || f.tight || len(value) >= 8) || boasts(value))
 }
 
@@ -58,7 +83,7 @@ func (f field) admitsPassword(value []byte, quoted bool) bool {
 	case f.guarded:
 		return looksChosen(value) || isGenerated(value) || len(value) >= 6 && all(value, isAlnum)
 	}
-	return len(value) >= 4 && (some(value, isAlnum) || len(value) >= 6)
+	return len(value) >= 4 && some(value, isAlnum) || len(value) >= 6 || some(value, isDigit) && some(value, isPasswordSymbol)
 }
 
 // admitsWords judges a value that is only words, and so could as well be a variable or a caption.
@@ -73,13 +98,23 @@ func (f field) admitsWords(value []byte, quoted bool) bool {
 	return f.opensLine && !identifier && len(value) >= 5 && (f.tight || f.shouts || !inDictionary(value) && !isUpper(value[0]) || some(value, is('-')))
 }
 
+// isLoginPair reports whether value is user:password.
+func isLoginPair(value []byte) bool {
+	user := span(value, isDotted)
+	if user == 0 || user == len(value) || value[user] != ':' {
+		return false
+	}
+	secret := value[user+1:]
+	return looksChosen(secret) || len(secret) >= 10 && all(secret, isAlnum) && isGenerated(secret) && !all(secret, isHex)
+}
+
 func isASCII(c byte) bool          { return c < 0x80 }
 func isPasswordSymbol(c byte) bool { return among(c, "!@#$%^&*~?+") }
 
 // isGenerated reports whether value is one random token.
 func isGenerated(value []byte) bool {
 	return all(value, isGraphic) && LooksRandom(value) && some(value, isLetter) &&
-		(some(value, isDigit) || len(value) >= 12 && (!some(value, oneOf("_.")) || isChoppy(value)) || len(value) >= 24) && !isTimestamp(value)
+		(some(value, isDigit) || len(value) >= 12 && (!some(value, oneOf("_.-")) || isChoppy(value)) || len(value) >= 24 && some(value, isUpper)) && !isTimestamp(value)
 }
 
 // isChoppy reports whether the letter case of value changes more often than in any identifier.
@@ -88,7 +123,7 @@ func isChoppy(value []byte) bool {
 	for range pieces(value) {
 		count++
 	}
-	return count*3 >= len(value)
+	return count*7 >= len(value)*2
 }
 
 // looksChosen reports whether value has the make of a password that a person chose under the usual rules.
@@ -147,7 +182,7 @@ func namesItself(value []byte) bool {
 const stopWords wordList = ` a an the is are was were be been being not no must should cannot can may will would has have had do does
  did to of for in on at by with from as or and if it its this that your you my our please enter least than too see use used using
  required invalid missing expired incorrect wrong failed empty unset set none provided specified changed updated only when
- await new yield return func function lambda `
+ option options flag flags argument parameter await new yield return func function lambda `
 
 func isSentence(value []byte) bool {
 	if value[0] == ' ' || among(value[len(value)-1], ": ") {
@@ -163,6 +198,14 @@ func isSentence(value []byte) bool {
 	return stops > 0 && stops*10 > words && !LooksRandom(value) || isUpper(value[0]) && !some(value, isDigit) && !some(value, isPasswordSymbol) && words < 4
 }
 
+// isPlainCall reports whether rest is arguments that leave no doubt that name is a function's.
+func isPlainCall(name, rest []byte) bool {
+	if !starts(rest, "(") || !all(rest, func(c byte) bool { return isDotted(c) || among(c, "()[],") }) {
+		return false
+	}
+	return len(rest) == 2 && rest[1] == ')' || textureOf(rest).wordy*2 > len(rest) || some(name, oneOf("_.")) && !some(name, isDigit)
+}
+
 // isExpression reports whether a value without quotes is source code: a call, an index or a chain of names.
 func isExpression(value []byte) bool {
 	code := bytes.TrimLeft(value, "&*!([]{@:-.<")
@@ -172,7 +215,7 @@ func isExpression(value []byte) bool {
 	}
 	n := span(code, func(c byte) bool { return isWordByte(c) || c == '.' || c == ':' })
 	chain, rest := code[:n], code[n:]
-	if starts(rest, "(") && some(chain, oneOf("_.")) && all(rest, func(c byte) bool { return isDotted(c) || among(c, "()[],") }) && !some(chain, isDigit) {
+	if isPlainCall(chain, rest) || len(rest) == 0 && len(head) < len(chain) && len(head) < 12 && textureOf(chain[len(head):]).wordy*2 > len(chain)-len(head) {
 		return true
 	}
 	if LooksRandom(chain) && some(chain, isDigit) || len(head) > 2 && isMixed(head) && !isDigit(head[len(head)-1]) && textureOf(head).wordy < 3 {
@@ -182,8 +225,10 @@ func isExpression(value []byte) bool {
 	case len(rest) == 0:
 		dot := bytes.LastIndexAny(chain, ".:")
 		return len(code) < len(value) && isWordy(chain) || dot > 0 && dot+1 < len(chain) && !isDigit(chain[dot+1]) && !LooksRandom(chain)
+	case rest[0] == '=' && len(head) < len(chain):
+		return isWordy(chain)
 	case starts(rest, "->"), starts(rest, "?."), starts(rest, "!."), starts(rest, "!("), starts(rest, "++"):
-		return len(head) > 2 && isWordy(head) || rest[0] == '-' && !some(rest, isPasswordSymbol)
+		return len(head) > 2 && isWordy(head) && !all(value, isBase64) || rest[0] == '-' && !some(rest, isPasswordSymbol)
 	case among(rest[0], "([{<"):
 		return !some(rest, oneOf("!@#^~")) && (len(rest) == 1 || some(rest, oneOf(")]}>\"',")) && !LooksRandom(value) ||
 			textureOf(chain).wordy >= 3) || isQuote(rest[min(1, len(rest)-1)])

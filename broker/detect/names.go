@@ -2,6 +2,8 @@ package detect
 
 import (
 	"bytes"
+	"strings"
+	"sync"
 
 	"pentect/bindings"
 )
@@ -27,13 +29,13 @@ const (
 	// variants end a name without changing what it stands for.
 	variants wordList = ` value val string str text plain plaintext raw data b base hex encoded bytes pem json v prod production dev
  development staging stage test live local old new current previous default confirm confirmation again primary secondary
- backup ro rw `
+ backup ro rw ident `
 	// aspects end a name that stands for something about a secret.
 	aspects wordList = ` id ids name names file files filename path dir directory url uri endpoint host port type types kind length len
  size bits ttl expiry expires expiration lifetime timeout age at in on time date count limit max min policy ref arn header prefix
  suffix pattern regex regexp format field label hint prompt placeholder message msg error err enabled required mode method provider
  algorithm alg version hash digest checksum sha md fingerprint thumbprint index idx pos store source env var class description
- title scope scopes issuer audience user username email status state strength usage helper alias location selector etag `
+ title scope scopes issuer audience user username email status state strength usage helper alias location selector etag sock socket `
 	// publicKinds come before "key" or "token" in the name of one that is no secret.
 	publicKinds wordList = ` public pub publishable site page pagination next continuation cursor sync idempotency cache sort partition
  foreign object row hash range routing lookup dedup dedupe translation project issue host gpg kms map index unique shard storage
@@ -43,11 +45,33 @@ const (
  client license licence account shared preshared subscription admin service role hmac aes crypto cipher session consumer
  integration write deploy webhook jwt server unseal recovery security developer ingest token `
 	notPasswords wordList = ` bypass compass surpass trespass overpass underpass encompass lowpass highpass bandpass multipass onepass
- renderpass subpass askpass getpass oldpwd getpwd `
+ renderpass subpass askpass getpass minipass oldpwd getpwd `
 	// passKinds come before "pass" where it means a go at something.
 	passKinds wordList = ` first second third last next final single one two low high render compiler test tests proxy fastcgi uwsgi
  grpc must should all no boarding `
 )
+
+// role says which of the lists above have a word. Names are common in source code, so these get a map.
+type role uint8
+
+const (
+	variant role = 1 << iota
+	aspect
+	publicKind
+	secretKind
+)
+
+var roles = sync.OnceValue(func() map[string]role {
+	roles := map[string]role{}
+	for r, list := range map[role]wordList{variant: variants, aspect: aspects, publicKind: publicKinds, secretKind: secretKinds} {
+		for word := range strings.FieldsSeq(string(list)) {
+			roles[word] |= r
+		}
+	}
+	return roles
+})
+
+func roleOf(word []byte) role { return lookUpFold(roles(), word) }
 
 // strengthOf judges a name by its last word that matters, and the word before.
 func strengthOf(name []byte) strength {
@@ -69,10 +93,9 @@ func strengthOf(name []byte) strength {
 			}
 			return min(st, limit)
 		}
-		if variants.has(words[last]) {
+		if r := roleOf(words[last]); r&variant != 0 {
 			continue
-		}
-		if aspects.has(words[last]) {
+		} else if r&aspect != 0 {
 			break
 		}
 		limit = likely
@@ -94,20 +117,25 @@ func wordStrength(word, before []byte) strength {
 	case "word", "phrase":
 		return unless(!wordList(" pass seed recovery secret ").has(before), password)
 	case "pin":
-		return unless(before != nil && !wordList(" user card admin atm sim hsm security account token device login bank ").has(before), token)
+		return unless(before != nil && !wordList(" user card admin atm sim hsm security account token device login bank the your my ").has(before), password)
 	case "key":
 		return keyStrength(before)
 	case "keys", "tokens", "secrets", "passwords":
-		return unless(publicKinds.has(before), faint)
+		if roleOf(before)&secretKind != 0 {
+			return likely
+		}
+		return unless(roleOf(before)&publicKind != 0, faint)
 	case "credential", "credentials", "creds", "cred", "jwt", "bearer", "pepper", "auth", "authorization":
 		return likely
-	case "pat", "salt", "seed", "otp", "totp", "cookie", "license", "sas":
+	case "pat", "salt", "seed", "otp", "totp", "cookie", "sas":
 		if before != nil {
 			return likely
 		}
 		return faint
-	case "session", "signature", "sig", "sid", "hmac":
+	case "session", "signature", "sig", "hmac":
 		return faint
+	case "sid":
+		return unless(before != nil && !equalFold(before, "connect"), faint)
 	case "sessionid", "jsessionid", "phpsessid":
 		return likely
 	case "base":
@@ -124,16 +152,16 @@ func compoundStrength(word, before []byte) strength {
 	case len(word) < 3:
 		return harmless
 	case endsFold(word, "password"), endsFold(word, "passwd"), endsFold(word, "passphrase"), endsFold(word, "passcode"), endsFold(word, "passwort"):
-		return unless(wordList(" has is use show hide require forgot existing ").has(before), password)
+		return unless(equalFold(word, "htpasswd") || wordList(" has is use show hide require forgot existing ").has(before), password)
 	case endsFold(word, "pass"), endsFold(word, "pwd"), equalFold(word, "rootpw"), equalFold(word, "bindpw"),
 		equalFold(word, "masterauth"):
 		return unless(notPasswords.has(word), password)
 	case endsFold(word, "secret"):
 		return unless(wordList(" existing pull has is use ").has(before), token)
 	case endsFold(word, "token"):
-		return unless(publicKinds.has(before) && !wordList(" project site storage sync ").has(before) || publicKinds.has(word[:len(word)-len("token")]), token)
+		return unless(roleOf(before)&publicKind != 0 && !wordList(" project site storage sync ").has(before) || roleOf(word[:len(word)-len("token")])&publicKind != 0, token)
 	case endsFold(word, "key"):
-		return unless(!secretKinds.has(word[:len(word)-len("key")]), token)
+		return unless(roleOf(word[:len(word)-len("key")])&secretKind == 0, token)
 	}
 	return harmless
 }
@@ -142,12 +170,12 @@ func keyStrength(before []byte) strength {
 	switch {
 	case before == nil:
 		return faint
-	case secretKinds.has(before):
+	case roleOf(before)&secretKind != 0:
 		return token
 	case equalFold(before, "storage"):
 		return faint
 	}
-	return unless(publicKinds.has(before), likely)
+	return unless(roleOf(before)&publicKind != 0, likely)
 }
 
 func unless(exception bool, st strength) strength {

@@ -21,7 +21,7 @@ func (s *Scanner) element(f field, i int) bool {
 		}
 		i = s.run(i, not(oneOf("<>\n")), maxPairGap)
 	}
-	if s.at(i) == '>' {
+	if s.at(i) == '>' && s.at(i-1) != '/' {
 		s.content(f, i+1)
 	}
 	return true
@@ -29,7 +29,11 @@ func (s *Scanner) element(f field, i int) bool {
 
 // content judges the text of an element, which starts at i.
 func (s *Scanner) content(f field, i int) {
-	i = s.run(i, oneOf(" \t\r\n"), 80)
+	line := s.run(i, oneOf("\r\n"), 2)
+	ownLine := line > i
+	if i = s.pad(line); ownLine && i == line {
+		return
+	}
 	if s.has(i, "<![CDATA[") {
 		i += len("<![CDATA[")
 		s.consider(i)
@@ -40,7 +44,11 @@ func (s *Scanner) content(f field, i int) {
 	}
 	s.consider(i)
 	end := s.run(i, func(c byte) bool { return isGraphic(c) && c != '<' && c != '"' }, MaxFinding)
-	if s.has(s.run(end, oneOf(" \t\r\n"), 80), "</") {
+	closing := end
+	if ownLine && end > i {
+		closing = s.run(end, oneOf("\r\n"), 2)
+	}
+	if s.has(s.pad(closing), "</") {
 		s.judge(f, i, end, true)
 	}
 }
@@ -61,8 +69,11 @@ func (s *Scanner) pair(f field, i int) bool {
 		return false
 	}
 	if s.at(after) == '>' && after > i {
-		s.content(f, after+1)
+		if s.content(f, after+1); len(s.outcome.found) > 0 {
+			return true
+		}
 		s.consider(nowhere)
+		after++
 	}
 	s.sibling(f, after)
 	return false
@@ -84,36 +95,65 @@ func (s *Scanner) nested(f field, i int) {
 	}
 }
 
-// sibling judges the value or default that follows i in the same record.
+// sibling judges the value or default that follows i in the same record. It gives
+// up at the first thing that is no member of a record, since later findings wait for it.
 func (s *Scanner) sibling(f field, i int) {
+	s.consider(nowhere)
 	f.opensLine, f.raw, f.tight = true, false, false
-	for limit, lines := i+maxPairGap, 0; i < limit && lines <= 3; i++ {
-		c := s.at(i)
-		if c == '\n' {
-			lines++
+	margin := s.lineBefore(f.start, maxIndent)
+	margin = margin[:max(0, bytes.IndexAny(margin, " \t"))]
+	for range 5 {
+		start := s.nextMember(i, margin)
+		end := s.run(start, isAlnum, 32)
+		if s.at(end) == ':' && isLower(s.at(end+1)) && s.at(start-1) != '"' {
+			start, end = end+1, s.run(end+1, isAlnum, 32) // past XML's namespace
 		}
-		if c == 0 || c == '}' || s.has(i, "/>") || s.has(i, " - ") && lines > 0 || s.has(i, "\n- ") {
-			return
-		}
-		if !isLetter(c) {
-			continue
-		}
-		end := s.run(i, isAlnum, 32)
-		word, opener := s.b[s.wordStart(i, end):end], s.at(i-1)
-		after := s.pad(s.closingQuote(end))
+		word, after := s.slice(start, end), s.pad(s.closingQuote(end))
 		switch operator := s.at(after); {
-		case operator == '>' && opener == '<' && (equalFold(word, "value") || equalFold(word, "string")):
+		case operator == '>' && s.at(start-1) == '/':
+			i = after + 1
+		case operator == '>' && (equalFold(word, "value") || equalFold(word, "string")):
 			s.content(f, after+1)
 			return
 		case operator != ':' && operator != '=':
-		case endsFold(word, "value") || equalFold(word, "default"):
-			s.siblingValue(f, i, end, s.pad(after+1))
 			return
-		case !wordList(" type description sensitive secret secure required enabled nullable yaml yml json tf ").has(word):
+		case endsFold(word, "value") || equalFold(word, "default"):
+			s.siblingValue(f, start, end, s.pad(after+1))
+			return
+		case wordList(" type description sensitive secret secure required enabled nullable permissions serializeas ").has(word):
+			if i = s.pad(after + 1); s.at(i) == '"' {
+				i = s.run(i+1, not(oneOf("\"\n")), maxIndent)
+			} else {
+				i = s.run(i, not(oneOf(",}\n")), maxIndent)
+			}
+		default:
 			return
 		}
-		i = end - 1
 	}
+}
+
+// nextMember skips the punctuation between the members of a record, and at most one line break.
+func (s *Scanner) nextMember(i int, margin []byte) int {
+	between := oneOf(" \t\r,\"'<>/+")
+	for broken, limit := false, i+maxPairGap; i < limit; {
+		switch i = s.run(i, between, limit-i); {
+		case s.colour(i) > i:
+			i = s.colour(i)
+		case !broken && s.at(i) == '\n':
+			broken, i = true, s.afterMargin(i+1, margin)
+			i = s.run(s.run(s.pad(i), isDigit, 8), oneOf("\t:|-→"), len("→"))
+			if s.at(i-1) == '-' && !isDigit(s.at(i-2)) && s.at(i-2) != '\n' {
+				return i - 1 // the next item of a list
+			}
+		case !broken && s.has(i, `\n`):
+			broken, i = true, i+len(`\n`)
+		case s.has(i, `\"`):
+			i++
+		default:
+			return i
+		}
+	}
+	return i
 }
 
 func (s *Scanner) siblingValue(f field, start, end, i int) {
@@ -125,13 +165,39 @@ func (s *Scanner) siblingValue(f field, start, end, i int) {
 	}
 }
 
+// list handles the items of a YAML list or map of secrets, after the line that ends at i.
+func (s *Scanner) list(f field, i int) {
+	if !endsFold(s.slice(f.start, f.end), "s") {
+		return
+	}
+	for range 32 {
+		s.consider(nowhere)
+		i = s.run(i, oneOf(" \r\n"), 80)
+		if name := s.run(i, isURLSafe, maxName); s.at(i-1) == ' ' && s.has(name, ": ") {
+			f.start, f.end, i = i, name, name
+		} else if !s.has(i, "- ") {
+			return
+		}
+		q, ok := s.tellingWord(i + len("- "))
+		if !ok || roleOf(lastPiece(s.slice(f.start, f.end)))&aspect != 0 {
+			return
+		}
+		if i = q.after; !isBreak(s.at(i)) {
+			return
+		}
+		s.report(q.start, q.end, s.label(f))
+	}
+}
+
 // nextLineValue handles a value that stands alone on a line after its name's.
 func (s *Scanner) nextLineValue(f field, i int) {
 	if f.strength < likely {
 		return
 	}
 	s.consider(nowhere)
-	i = s.run(i, oneOf(" \t\r\n"), 80)
+	if i = s.run(i, oneOf(" \t\r\n"), 80); s.at(f.start) == '-' && s.has(i, "- ") {
+		i += len("- ")
+	}
 	if s.has(i, "```") {
 		i = s.run(s.run(i+3, isLetter, 16), oneOf(" \t\r\n"), 80)
 	}
@@ -147,7 +213,7 @@ func (s *Scanner) nextLineValue(f field, i int) {
 		return
 	}
 	end := s.proseWordEnd(i)
-	value := s.b[i:end]
+	value := s.slice(i, end)
 	if isBreak(s.at(end)) && !bytes.ContainsAny(bytes.TrimRight(value, "="), "=:") && standsOut(value, f.strength) {
 		s.judge(f, i, end, false)
 	}

@@ -37,7 +37,7 @@ func (s *Scanner) privateKey(i int, label string) {
 	if !s.has(i, pemBegin) && !s.has(i, "---- BEGIN ") {
 		return
 	}
-	if isPublicArmour(s.b[i:s.run(i+len(pemBegin), isTitleByte, 48)]) {
+	if isPublicArmour(s.slice(i, s.run(i+len(pemBegin), isTitleByte, 48))) {
 		return
 	}
 	if end, _ := s.armourEnd(i); end > i {
@@ -52,75 +52,84 @@ func (s *Scanner) armourEnd(start int) (end int, closed bool) {
 	if !s.has(i, "----") {
 		return start, false
 	}
-	// Each line may carry as much besides base64 as the first did: a number, a log's prefix, quotes.
-	margin := len(s.lineBefore(start, maxIndent))
-	body := keyBody{end: start, margin: margin, gap: -margin}
-	for i = s.run(i, is('-'), 5); i < start+MaxFinding-2*maxIndent; {
+	body := keyBody{end: start, margin: s.lineBefore(start, maxIndent)}
+	limit := start + MaxFinding - 2*maxIndent
+	for i = s.run(i, is('-'), 5); i < limit && i-body.end < maxContext; {
 		if s.has(i, "-----END ") || s.has(i, "---- END ") {
 			if body.end == start {
 				return start, false
 			}
 			return s.run(s.run(i+len("-----END "), isTitleByte, 48), is('-'), 5), true
 		}
-		var goesOn bool
-		if i, goesOn = s.keyPart(&body, i, start+MaxFinding-2*maxIndent); !goesOn {
+		next := s.keyPart(&body, i, limit)
+		if next == i {
 			break
 		}
+		i = next
 	}
 	return body.end, false
 }
 
 // keyBody is the progress through the lines of a key.
 type keyBody struct {
-	end    int // of the last base64 that is surely the key's
-	margin int
-	gap    int  // the bytes of other text since then
-	lines  int  // the line breaks since then
-	whole  bool // that base64 was a full line, so a shorter one may follow
+	margin []byte // what comes before the armour on its line
+	end    int    // of the last base64 that is surely the key's
+	lines  int    // the line breaks since then
+	full   bool   // that base64 was a full line, so a shorter one may follow
 }
 
-// keyPart reads the next part of a key at i, and returns its end and whether the key may go on.
-func (s *Scanner) keyPart(body *keyBody, i, limit int) (int, bool) {
-	c := s.at(i)
-	switch {
-	case c == 0:
-		return i, false
-	case c == '\\':
-		after := s.run(i, is('\\'), maxSlashes)
-		if among(s.at(after), "nrt") {
-			after++
-		}
-		return after, true
-	case s.colour(i) > i:
-		return s.colour(i), true
+// keyPart returns the end of the part of a key at i, or i if the text there is something else.
+func (s *Scanner) keyPart(body *keyBody, i, limit int) int {
+	switch c := s.at(i); {
 	case c == '\n':
-		body.lines++
-		return i + 1, body.lines <= 3 && (body.margin > 0 || body.gap <= 0 || body.lines == 1)
-	case c == '\r', isBlank(c), isQuote(c), c == ',':
-		return i + 1, i-body.end < 2*maxContext
-	case !isBase64(c):
-		body.gap++
-		return i + 1, body.gap <= 2*body.margin+1 && (body.margin > 0 || c == '-')
+		if body.lines++; body.lines > 3 {
+			return i
+		}
+		return s.afterMargin(i+1, body.margin)
+	case s.colour(i) > i:
+		return s.colour(i)
+	case c == '\\' && !s.has(i, `\/`):
+		return s.run(s.run(i, is('\\'), maxSlashes), oneOf("nrt"), 1)
+	case c == '"' && starts(body.margin, `{"`) && s.has(i, `","`) && isLower(s.at(i+3)) && s.at(s.run(i+3, isWordByte, 16)) == '"':
+		return s.run(i, not(isBreak), maxIndent) // the other fields of a log's record
+	case among(c, "\r \t\"'`,.") || among(c, "+br") && !isBase64(s.at(i+1)):
+		return i + 1
 	}
-	if wordList(" proc-type: dek-info: version: comment: charset: ").any(s.b[i:s.run(i, func(c byte) bool { return isURLSafe(c) || c == ':' }, 12)], startsFold) {
+	if name := s.run(i, isURLSafe, 12); s.at(name) == ':' && wordList(" proc-type dek-info version comment charset ").has(s.slice(i, name)) {
 		body.lines = 0
-		return s.run(i, func(c byte) bool { return !isBreak(c) && c != '\\' }, 100), true
+		return s.run(i, func(c byte) bool { return !isBreak(c) && c != '\\' && c != '"' }, maxName)
 	}
 	end := s.base64End(i, limit)
-	run := s.b[i:end]
-	endsLine := isBreak(s.at(end)) || s.at(end) == '\\' || isQuote(s.at(end))
-	if len(run) >= minKeyLine && !isWordy(run) || body.whole && endsLine && len(run)%4 == 0 && !isWordy(run) && !all(run, isDigit) {
-		*body = keyBody{end: end, margin: body.margin, whole: len(run) >= minKeyLine}
-		return end, true
+	run := s.slice(i, end)
+	switch endsLine := isBreak(s.at(end)) || among(s.at(end), "\\\"'`") || s.has(end, " ---"); {
+	case len(run) >= minKeyLine && !isWordy(run), body.full && endsLine && !isWordy(run) && !all(run, isDigit):
+		*body = keyBody{margin: body.margin, end: end, full: len(run) >= minKeyLine}
+	case body.full && endsLine, len(run) == 5 && run[0] == '=':
+		body.full = false // the last line if the armour's end follows, or OpenPGP's checksum
+	default:
+		return i
 	}
-	if body.margin == 0 && (len(run)%4 == 0 && body.end > 0 || run[0] == '=') && endsLine && body.gap == 0 && body.whole {
-		body.whole = false
-		return end, true
+	return end
+}
+
+// afterMargin skips as much of the line at i as is like margin: a line's number, a file's name, a log's time.
+func (s *Scanner) afterMargin(i int, margin []byte) int {
+	alike := func(a, b byte) bool {
+		return a == b || isDigit(a) && isDigit(b) || a == ' ' && isDigit(b) || a == ':' && b == '-'
 	}
-	if run[0] != '=' {
-		body.gap += len(run)
+	k, n := i, 0
+	for ; n < len(margin); k++ {
+		if alike(margin[n], s.at(k)) {
+			n++
+		} else if !isDigit(s.at(k)) || n == 0 || !isDigit(margin[n-1]) || k-i > maxIndent {
+			break
+		}
 	}
-	return end, body.gap <= 2*body.margin || body.whole && len(run) < minKeyLine && body.gap == len(run) && s.has(end, " ---")
+	if n < len(margin) {
+		// Letters that agree by chance are the key's own.
+		return s.runBack(k, isAlnum, k-i)
+	}
+	return k
 }
 
 // base64End returns the end of the base64 at i, in which JSON may have escaped slashes and plus signs.
@@ -143,7 +152,7 @@ func (s *Scanner) encodedKey(i int) {
 	if s.consider(i); !s.startsWord(i) || !s.has(i, "LS0tLS1CRUdJTi") {
 		return
 	}
-	head := s.b[i:s.run(i, isBase64, 64)]
+	head := s.slice(i, s.run(i, isBase64, 64))
 	if len(head) == 64 && decodes(head, func(armour []byte) bool { return starts(armour, pemBegin) && !isPublicArmour(armour) }) {
 		s.report(i, s.wrappedEnd(i), privateKeyLabel)
 	}
@@ -154,7 +163,7 @@ func (s *Scanner) bareKey(i int) {
 	if s.consider(i); !s.startsWord(i) || isBase64(s.at(i-1)) && s.at(i-1) != '=' && !isLetter(s.at(i-1)) {
 		return
 	}
-	if head := s.b[i:s.run(i, isBase64, minKeyLine)]; len(head) == minKeyLine && decodes(head, isPrivateDER) {
+	if head := s.slice(i, s.run(i, isBase64, minKeyLine)); len(head) == minKeyLine && decodes(head, isPrivateDER) {
 		s.report(i, s.wrappedEnd(i), privateKeyLabel)
 	}
 }
@@ -184,7 +193,7 @@ func (s *Scanner) wrappedEnd(start int) int {
 		if s.has(end, `\n`) {
 			i = end + len(`\n`)
 		}
-		next := s.b[i:s.run(i, isBase64, minKeyLine)]
+		next := s.slice(i, s.run(i, isBase64, minKeyLine))
 		if i == end || i >= limit || len(next) < minKeyLine && (len(next)%4 != 0 || isWordy(next)) {
 			return end
 		}
@@ -206,7 +215,7 @@ func (s *Scanner) puttyKey(i int) {
 // jwkMember handles the private members of a JSON Web Key.
 func (s *Scanner) jwkMember(i int) {
 	name := s.run(i+1, isLower, 2)
-	if !s.has(name, `":`) || !wordList(" d p q k dp dq qi ").has(s.b[i+1:name]) {
+	if !s.has(name, `":`) || !wordList(" d p q k dp dq qi ").has(s.slice(i+1, name)) {
 		return
 	}
 	quote := s.pad(name + len(`":`))
@@ -216,7 +225,7 @@ func (s *Scanner) jwkMember(i int) {
 	s.consider(quote + 1)
 	end := s.run(quote+1, isURLSafe, maxValue)
 	context := s.before(i, maxContext)
-	if value := s.b[quote+1 : end]; s.at(end) == '"' && len(value) >= 22 && isMixed(value) && LooksRandom(value) &&
+	if value := s.slice(quote+1, end); s.at(end) == '"' && len(value) >= 22 && isMixed(value) && LooksRandom(value) &&
 		(contains(context, `"kty"`) || contains(context, `"crv"`) || len(value) >= 86) {
 		s.report(quote+1, end, privateKeyLabel)
 	}

@@ -20,18 +20,18 @@ func (s *Scanner) mailboxReach(i int) int {
 		return i
 	}
 	start = s.wordStart(start, i)
-	return start + span(s.b[start:i], not(isAlnum))
+	return start + span(s.slice(start, i), not(isAlnum))
 }
 
 func (s *Scanner) email(at int) {
 	start := s.mailboxReach(at)
-	if start == at || equalFold(s.b[start:at], "git") {
+	if start == at || equalFold(s.slice(start, at), "git") {
 		return
 	}
 	s.consider(start)
-	end := at + len(bytes.TrimRight(s.b[at:s.run(at+1, isDotted, 255)], ".-_"))
-	login := s.at(start-1) == ':' && contains(s.b[s.runBack(start, isGraphic, maxName):start], "://")
-	if !login && isEmail(s.b[start:end]) {
+	end := at + len(bytes.TrimRight(s.slice(at, s.run(at+1, isDotted, 255)), ".-_"))
+	login := s.at(start-1) == ':' && contains(s.slice(s.runBack(start, isGraphic, maxName), start), "://")
+	if !login && isEmail(s.slice(start, end)) {
 		s.report(start, end, "EMAIL")
 	}
 }
@@ -81,7 +81,7 @@ func (s *Scanner) ssn(i int) {
 		return
 	}
 	end, digits := s.digitGroups(i, "-", 9)
-	if n := s.b[i:end]; digits == 9 && len(n) == 11 && n[3] == '-' && n[6] == '-' && s.endsNumber(end) &&
+	if n := s.slice(i, end); digits == 9 && len(n) == 11 && n[3] == '-' && n[6] == '-' && s.endsNumber(end) &&
 		n[0] != '9' && !starts(n, "000") && !starts(n, "666") && !starts(n[4:], "00") && !starts(n[7:], "0000") {
 		s.report(i, end, "SSN")
 	}
@@ -93,7 +93,7 @@ func (s *Scanner) card(i int) {
 	}
 	for _, length := range [...]int{16, 15, 14, 19, 13} {
 		end, digits := s.digitGroups(i, " -", length)
-		if digits == length && end-i <= length+4 && s.endsNumber(end) && passesLuhn(s.b[i:end]) && !s.isJSONValue(i) {
+		if digits == length && end-i <= length+4 && s.endsNumber(end) && passesLuhn(s.slice(i, end)) && !s.isJSONValue(i) {
 			s.report(i, end, "CARD_NUMBER")
 			return
 		}

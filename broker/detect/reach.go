@@ -41,12 +41,12 @@ func (s *Scanner) reach(i int) int {
 	if s.patient {
 		return start
 	}
-	if start == i || s.interactive(run, isDigit(s.b[start])) {
+	if start == i || s.interactive(run, isDigit(s.at(start))) {
 		return i
 	}
-	for start < i {
-		segment := s.b[start : start+span(s.b[start:i], isAlnum)]
-		if len(segment) > 0 && !(startsLikeWord(segment) && !startsMarker(segment)) {
+	for first := start; start < i; {
+		segment := s.slice(start, start+span(s.slice(start, i), isAlnum))
+		if len(segment) > 0 && (!startsLikeWord(segment) || start > first && startsMarker(segment)) {
 			return start
 		}
 		start += len(segment) + 1
@@ -92,13 +92,13 @@ func (s *Scanner) loginReach(i int) int {
 		return i
 	}
 	user := s.run(start, isDotted, i-start)
-	if user < i && s.b[user] == '=' {
+	if user < i && s.at(user) == '=' {
 		start = user + 1
 		user = s.run(start, isDotted, i-start)
 	} else if opener := s.at(start - 1); !isQuote(opener) && !(opener == ' ' && among(s.at(start-2), ":=")) {
 		return i
 	}
-	if user == i || s.b[user] != ':' || !isLower(s.b[start]) {
+	if user == i || s.at(user) != ':' || !isLower(s.at(start)) {
 		return i
 	}
 	return user + 1

@@ -16,6 +16,9 @@ func (s *Scanner) report(start, end int, label string) {
 	if hasMask(value) || s.allowed(value) {
 		return
 	}
+	if end-start >= MaxFinding-2*maxSlashes {
+		s.outcome.spill = spill{s.origin + end, label}
+	}
 	if len(value) == end-start {
 		s.add(start, end, label, secrecyOf(value))
 		return
@@ -24,7 +27,7 @@ func (s *Scanner) report(start, end int, label string) {
 		stop := s.nextColour(start, end)
 		secrecy := Word
 		if stop-start >= minPart {
-			secrecy = secrecyOf(s.b[start:stop])
+			secrecy = secrecyOf(s.slice(start, stop))
 		}
 		s.add(start, stop, label, secrecy)
 		start = s.uncoloured(stop)
@@ -79,7 +82,7 @@ func secrecyOf(value []byte) Secrecy {
 // plain returns the bytes at [start, end) without colour codes. They are valid until the next call.
 func (s *Scanner) plain(start, end int) []byte {
 	if s.nextColour(start, end) == end {
-		return s.b[start:end]
+		return s.slice(start, end)
 	}
 	clear(s.scratch)
 	if s.scratch = s.scratch[:0]; cap(s.scratch) < end-start {
@@ -87,7 +90,7 @@ func (s *Scanner) plain(start, end int) []byte {
 	}
 	for start < end {
 		stop := s.nextColour(start, end)
-		s.scratch = append(s.scratch, s.b[start:stop]...)
+		s.scratch = append(s.scratch, s.slice(start, stop)...)
 		if stop == end {
 			break
 		}
@@ -98,7 +101,7 @@ func (s *Scanner) plain(start, end int) []byte {
 
 // nextColour returns the start of the first colour code in [start, end), or else end.
 func (s *Scanner) nextColour(start, end int) int {
-	if bytes.IndexByte(s.b[start:end], '[') < 0 {
+	if bytes.IndexByte(s.slice(start, end), '[') < 0 {
 		return end
 	}
 	for start < end && s.colour(start) == start {

@@ -37,6 +37,7 @@ type Scanner struct {
 	pending  []Finding // found and not yet returned, in order
 	passed   int       // the pending findings before this index end before next
 	block    block
+	spill    spill
 	tried    []int // for each user's rule, the stream offset up to which it has run
 	credit   int
 	outcome  outcome
@@ -51,7 +52,14 @@ type outcome struct {
 	skipTo   int
 	block    block
 	setBlock bool
+	spill    spill
 	tried    []progress
+}
+
+// spill is the stream offset at which a value goes on that was too long for one finding.
+type spill struct {
+	offset int
+	label  string
 }
 
 type progress struct{ rule, offset int }
@@ -148,7 +156,11 @@ func (s *Scanner) firstUndecided() int {
 func (s *Scanner) nextAnchor(i int) int {
 	for i < len(s.b) {
 		if s.origin+i > 0 {
-			i = s.anchors.next(s.b, i, s.nextLine(i))
+			limit := s.nextLine(i)
+			if rest := s.spill.offset - s.origin; rest >= i {
+				limit = min(limit, rest)
+			}
+			i = s.anchors.next(s.b, i, limit)
 		}
 		for s.passed < len(s.pending) && s.pending[s.passed].End <= i {
 			s.passed++
@@ -180,7 +192,11 @@ func (s *Scanner) nextLine(i int) int {
 func (s *Scanner) try(i int) {
 	s.floor, s.starved, s.candidate, s.hold = max(i-maxContext, 0), false, nowhere, nowhere
 	o := &s.outcome
-	o.found, o.tried, o.skipTo, o.setBlock = o.found[:0], o.tried[:0], 0, false
+	o.found, o.tried, o.skipTo, o.setBlock, o.spill.offset = o.found[:0], o.tried[:0], 0, false, 0
+	if s.spill.offset == s.origin+i && s.spill.offset > 0 {
+		s.consider(i)
+		s.report(i, s.bareEnd(field{}, i), s.spill.label)
+	}
 	if s.origin+i == 0 && s.whole.strength > harmless {
 		s.wholeText(i)
 	}
@@ -196,6 +212,9 @@ func (s *Scanner) commit() {
 	}
 	if s.outcome.setBlock {
 		s.block = s.outcome.block
+	}
+	if s.outcome.spill.offset > 0 {
+		s.spill = s.outcome.spill
 	}
 	for _, p := range s.outcome.tried {
 		s.tried[p.rule] = p.offset

@@ -208,13 +208,15 @@ func bytesOf(re *syntax.Regexp, set *[256]bool) (length int) {
 		for pair := range slices.Chunk(re.Rune, 2) {
 			add(pair[0], pair[1])
 		}
-		length = 1
+		if length = 1; len(re.Rune) > 0 {
+			length = max(1, utf8.RuneLen(re.Rune[len(re.Rune)-1]))
+		}
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		if add(0, '\n'-1); re.Op == syntax.OpAnyChar {
 			add('\n', '\n')
 		}
 		add('\n'+1, unicode.MaxRune)
-		length = 1
+		length = utf8.UTFMax
 	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat:
 		_, most := repeats(re)
 		length = min(most*bytesOf(re.Sub[0], set), maxLead)

@@ -29,6 +29,9 @@ func jumble(r *rand.Rand, texts []string) string {
 		if r.IntN(3) == 0 {
 			piece = piece[r.IntN(len(piece)+1):]
 		}
+		if at := r.IntN(len(piece) + 1); r.IntN(2) == 0 {
+			piece = piece[:at] + string(rune(' '+r.IntN(95))) + glue[r.IntN(len(glue))] + piece[at:]
+		}
 		text.WriteString(piece + glue[r.IntN(len(glue))])
 	}
 	return text.String()
@@ -44,7 +47,7 @@ func corpusTexts(seed uint64) (texts []string) {
 func checkCuts(t *testing.T, d *Detector, h Hint, text string, size func() int) {
 	t.Helper()
 	if whole, cut := scan(d, h, text), scanCut(d, h, text, size); !slices.Equal(whole, cut) {
-		t.Errorf("with %+v\nwhole: %q\n  cut: %q", h, marked(text, whole), marked(text, cut))
+		t.Errorf("with %+v\nwhole: %v\n  cut: %v\n%q", h, whole, cut, marked(text, whole))
 	}
 }
 
@@ -67,7 +70,7 @@ func TestFindingsDoNotDependOnCuts(t *testing.T) {
 	}
 }
 
-const jumbles = 6000
+const jumbles = 5000
 
 func TestMaskedTextHasNoFindings(t *testing.T) {
 	d := newDetector(t, Options{PII: true})

@@ -41,6 +41,12 @@ func (t *text) at(i int) byte {
 	return t.b[i]
 }
 
+// slice returns what there is of [start, end), which the rule has read already.
+func (t *text) slice(start, end int) []byte {
+	end = max(0, min(end, len(t.b)))
+	return t.b[max(0, min(start, end)):end:end]
+}
+
 func (t *text) starve() {
 	if !t.final {
 		t.starved, t.hold = true, min(t.hold, t.candidate)
@@ -67,7 +73,7 @@ func (t *text) run(i int, class func(byte) bool, limit int) int {
 
 // runBack returns the start of the run of class that ends at i, which is at most limit bytes long.
 func (t *text) runBack(i int, class func(byte) bool, limit int) int {
-	for start := max(i-limit, t.floor); i > start && class(t.b[i-1]); {
+	for start := max(i-limit, t.floor); i > start && i <= len(t.b) && class(t.b[i-1]); {
 		i--
 	}
 	return i
@@ -94,7 +100,7 @@ func (t *text) hasFold(i int, word string) bool {
 }
 
 // before returns up to limit bytes that end at i.
-func (t *text) before(i, limit int) []byte { return t.b[min(i, max(i-limit, t.floor)):i] }
+func (t *text) before(i, limit int) []byte { return t.slice(max(i-limit, t.floor), i) }
 
 // lineBefore returns up to limit bytes of i's line that end at i.
 func (t *text) lineBefore(i, limit int) []byte {
@@ -109,7 +115,7 @@ func (t *text) wordBefore(i int) (word []byte, start int) {
 		return nil, i
 	}
 	start = t.wordStart(t.runBack(end, isDotted, 64), end)
-	return t.b[start:end], start
+	return t.slice(start, end), start
 }
 
 // colour returns the end of the colour code at i, raw or as JSON writes it, or else i.
@@ -198,7 +204,7 @@ func (t *text) wordStart(start, end int) int {
 		if among(first, "nrt") {
 			return start + 1
 		}
-		if first == 'u' && end-start >= 5 && all(t.b[start+1:start+5], isHex) {
+		if first == 'u' && end-start >= 5 && all(t.slice(start+1, start+5), isHex) {
 			return start + 5
 		}
 	case '%':
@@ -206,7 +212,7 @@ func (t *text) wordStart(start, end int) int {
 			return start + 2
 		}
 	case '[', ';', '?':
-		if after := start + span(t.b[start:end], isDigit) + 1; after <= end && t.controlBefore(after) < after {
+		if after := start + span(t.slice(start, end), isDigit) + 1; after <= end && t.controlBefore(after) < after {
 			return after
 		}
 	}
@@ -228,7 +234,7 @@ func (t *text) maskAt(i int) int {
 	if !t.has(end, ">>") {
 		return 0
 	}
-	return maskLen(t.b[i : end+2])
+	return maskLen(t.slice(i, end+2))
 }
 
 // maskEndsAt reports whether a handle or marker ends at i.
@@ -237,7 +243,7 @@ func (t *text) maskEndsAt(i int) bool {
 		return false
 	}
 	start := t.runBack(i-2, isWordByte, bindings.MaxHandleLen) - 2
-	return start >= t.floor && maskLen(t.b[start:i]) > 0
+	return start >= t.floor && maskLen(t.slice(start, i)) > 0
 }
 
 func maskLen(b []byte) int {

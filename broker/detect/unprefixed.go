@@ -9,7 +9,7 @@ import (
 // addUnprefixed adds the tokens that the table cannot describe: those of an
 // unknown vendor, and those whose mark is somewhere in the middle.
 func (a *anchors) addUnprefixed() {
-	a.addShape(shape{is('_'), isAlnum, isAlnum, isAlnum}, (*Scanner).unknownVendor)
+	a.addShape(shape{is('_'), isAlnum, isAlnum, isAlnum, isAlnum}, (*Scanner).unknownVendor)
 	a.addShape(exactly(":AA"), (*Scanner).telegram)
 	a.addShape(exactly("Q~"), (*Scanner).entraSecret)
 	a.addShape(exactly("JQQJ"), (*Scanner).azureKey)
@@ -43,11 +43,11 @@ func isObjectID(value []byte) bool {
 
 // unknownVendor handles a prefix, the underscore at i and a random body.
 func (s *Scanner) unknownVendor(i int) {
-	if i+20 <= len(s.b) && !all(s.b[i+1:i+20], isURLSafe) {
+	if i+minBody < len(s.b) && !opensBody(s.b[i+1:][:minBody]) {
 		return
 	}
 	first := s.wordStart(s.runBack(i, isWordByte, 40), i)
-	prefix := s.b[first:i]
+	prefix := s.slice(first, i)
 	marked, ok := readPrefix(prefix)
 	if !ok || among(s.at(first-1), "-+$") && !marked {
 		return
@@ -61,21 +61,32 @@ func (s *Scanner) unknownVendor(i int) {
 	}
 	class, shortest := isAlnum, 24
 	if marked {
-		shortest = 20
+		shortest = minBody
 	}
 	head := s.run(i+1, class, maxToken)
 	if head-i > 8 || marked {
 		class = isURLSafe
 	}
 	end := s.run(i+1, class, maxToken)
-	body := s.b[i+1 : end]
-	if len(body) < shortest || head-i <= 8 && !marked || isPlaceholder(body) || !isGenerated(body) || !LooksRandom(body[:12]) && !marked {
+	body := s.slice(i+1, end)
+	if len(body) < shortest || !opensBody(body[:minBody]) || head-i <= 8 && !marked || isPlaceholder(body) || !isGenerated(body) {
 		return
 	}
 	if t := textureOf(body); t.odd < 2*t.wordy || !some(body, isDigit) && t.odd < 4*t.wordy || !marked && !s.isUnmarkedToken(first, end, prefix, body) {
 		return
 	}
 	s.report(start, end, bindings.Label(string(prefix[:span(prefix, isAlnum)])+"_token"))
+}
+
+// minBody is the length of the shortest body of an unknown vendor's token.
+const minBody = 20
+
+// opensBody is a quick test of a body's first bytes, which nearly every name in source code fails.
+func opensBody(head []byte) bool {
+	if !isURLSafe(head[minBody-1]) || !isURLSafe(head[minBody/2]) {
+		return false
+	}
+	return all(head, isURLSafe) && bytes.Count(head, []byte("_")) <= 2 && some(head, isLetter) && !startsKnownWord(head)
 }
 
 // readPrefix reports whether prefix is one that a vendor could have chosen, and whether it has a marker.
@@ -121,7 +132,7 @@ func (s *Scanner) telegram(i int) {
 		start++
 	}
 	s.consider(start)
-	if end := s.run(i+1, isURLSafe, 64); end-i > 32 && end-i < 40 && isGenerated(s.b[i+1:end]) && !isFiller(s.b[i+1:end]) {
+	if end := s.run(i+1, isURLSafe, 64); end-i > 32 && end-i < 40 && isGenerated(s.slice(i+1, end)) && !isFiller(s.slice(i+1, end)) {
 		s.report(start, end, "TELEGRAM_BOT_TOKEN")
 	}
 }
@@ -137,8 +148,8 @@ func (s *Scanner) around(i int, mark string, class func(byte) bool, before, afte
 		return
 	}
 	body := i + len(mark)
-	end := body + len(bytes.TrimRight(s.b[body:s.run(body, class, maxToken)], "."))
-	if end-body >= after && LooksRandom(s.b[first:end]) && !isPlaceholder(s.b[first:end]) {
+	end := body + len(bytes.TrimRight(s.slice(body, s.run(body, class, maxToken)), "."))
+	if end-body >= after && LooksRandom(s.slice(first, end)) && !isPlaceholder(s.slice(first, end)) {
 		s.report(start, end, label)
 	}
 }
@@ -182,7 +193,7 @@ func (s *Scanner) discord(i int) {
 			return
 		}
 	}
-	if !isPlaceholder(s.b[i:end]) {
+	if !isPlaceholder(s.slice(i, end)) {
 		s.report(i, end, "DISCORD_BOT_TOKEN")
 	}
 }

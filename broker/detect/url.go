@@ -25,25 +25,29 @@ func (s *Scanner) userInfo(colon, i int) {
 		s.consider(nowhere)
 	}
 	mayBeToken := s.candidate == i
-	user := s.run(i, func(c byte) bool { return isAuthorityByte(c) && !among(c, ":/?#',") }, maxValue)
-	if at := bytes.IndexByte(s.b[i:user], '@'); s.at(user) != ':' || at >= 16 && !isEmail(s.b[i:user]) {
-		if value := s.b[i : i+max(at, 0)]; mayBeToken && len(value) >= 16 && isGenerated(value) && !isInert(value) {
+	inUser := func(c byte) bool { return isAuthorityByte(c) && !among(c, ":/?#',") }
+	user := s.run(i, inUser, maxValue)
+	if after := s.run(user, is('\\'), 2); after > user && user-i < 16 && !among(s.at(after), `nrtu/"`) {
+		user = s.run(after, inUser, maxName) // DOMAIN\user
+	}
+	if at := bytes.IndexByte(s.slice(i, user), '@'); s.at(user) != ':' || at >= 16 && !isEmail(s.slice(i, user)) {
+		if value := s.slice(i, i+max(at, 0)); mayBeToken && len(value) >= 16 && isGenerated(value) && !isInert(value) {
 			s.report(i, i+at, "URL_TOKEN")
 		}
 		return
 	}
-	if mayBeToken = mayBeToken && user-i >= 20 && isGenerated(s.b[i:user]); !mayBeToken {
+	if mayBeToken = mayBeToken && user-i >= 20 && isGenerated(s.slice(i, user)); !mayBeToken {
 		s.consider(user + 1)
 	}
 	end := s.passwordEnd(user + 1)
 	if end < 0 {
 		return
 	}
-	value := s.b[user+1 : end]
+	value := s.slice(user+1, end)
 	if mayBeToken && (len(value) <= 1 || starts(value, "x-oauth") || equalFold(value, "api_token")) {
 		s.report(i, user, "URL_TOKEN")
 	} else if isURLPassword(value) {
-		scheme := s.b[s.wordStart(s.runBack(colon, func(c byte) bool { return isAlnum(c) || c == '+' }, 24), colon):colon]
+		scheme := s.slice(s.wordStart(s.runBack(colon, func(c byte) bool { return isAlnum(c) || c == '+' }, 24), colon), colon)
 		s.report(user+1, end, schemeLabel(scheme[:span(scheme, isAlnum)]))
 	}
 }
@@ -57,7 +61,7 @@ func (s *Scanner) passwordEnd(i int) int {
 	end := -1
 	for k, slashes := i, 0; k < i+maxValue && isAuthorityByte(s.at(k)); k++ {
 		c := s.at(k)
-		if end >= 0 && among(c, "/?,'") && all(s.b[end+1:k], func(c byte) bool { return isDotted(c) || c == ':' }) || s.has(k, "://") {
+		if end >= 0 && among(c, "/?,'") && all(s.slice(end+1, k), func(c byte) bool { return isDotted(c) || c == ':' }) || s.has(k, "://") {
 			break
 		}
 		if c == '/' {
@@ -87,7 +91,7 @@ func schemeLabel(scheme []byte) string {
 func (s *Scanner) dataSource(i int) {
 	start := s.loginReach(i)
 	s.consider(start)
-	if (s.has(i, "@tcp(") || s.has(i, "@unix(")) && isURLPassword(s.b[start:i]) {
+	if (s.has(i, "@tcp(") || s.has(i, "@unix(")) && isURLPassword(s.slice(start, i)) {
 		s.report(start, i, "MYSQL_PASSWORD")
 	}
 }
@@ -99,7 +103,7 @@ func (s *Scanner) oracleLogin(i int) {
 	}
 	if user := s.run(i+len("thin:"), isWordByte, maxName); s.at(user) == '/' {
 		s.consider(user + 1)
-		if end := s.passwordEnd(user + 1); end >= 0 && isURLPassword(s.b[user+1:end]) {
+		if end := s.passwordEnd(user + 1); end >= 0 && isURLPassword(s.slice(user+1, end)) {
 			s.report(user+1, end, "ORACLE_PASSWORD")
 		}
 	}
@@ -110,8 +114,8 @@ func isLoginField(c byte) bool { return isDotted(c) || c == '*' || c == '/' }
 // pgpassAnywhere handles a line of .pgpass by PostgreSQL's usual ports.
 func (s *Scanner) pgpassAnywhere(colon int) {
 	host := s.runBack(colon, isLoginField, maxName)
-	if port := s.run(colon+1, isDigit, 5); host < colon && (port == colon+1 || port == colon+5) && !endsFold(s.b[host:colon], ".go") &&
-		!starts(s.b[host:colon], "arn") && (s.at(host-1) != ':' || isDigit(s.at(host-2))) {
+	if port := s.run(colon+1, isDigit, 5); host < colon && (port == colon+1 || port == colon+5) && !endsFold(s.slice(host, colon), ".go") &&
+		!starts(s.slice(host, colon), "arn") && (s.at(host-1) != ':' || isDigit(s.at(host-2))) {
 		s.pgpass(colon)
 	}
 }
@@ -120,14 +124,14 @@ func (s *Scanner) pgpassAnywhere(colon int) {
 func (s *Scanner) pgpass(i int) {
 	for n := range 3 {
 		end := s.run(i+1, isLoginField, maxName)
-		if end == i+1 || s.at(end) != ':' || n > 0 && all(s.b[i+1:end], isHex) && s.file != pgpassFile {
+		if end == i+1 || s.at(end) != ':' || n > 0 && all(s.slice(i+1, end), isHex) && s.file != pgpassFile {
 			return
 		}
 		i = end
 	}
 	s.consider(i + 1)
 	end := s.bareEnd(field{raw: s.file == pgpassFile}, i+1)
-	if isURLPassword(s.b[i+1 : end]) {
+	if value := s.slice(i+1, end); isURLPassword(value) && some(value, isAlnum) && !starts(value, "*:") {
 		s.report(i+1, end, "PGPASSWORD")
 	}
 }
@@ -150,6 +154,9 @@ var hooks = [...]hook{
 	{"api.netlify.com", "/build_hooks/", "NETLIFY_BUILD_HOOK_URL"},
 	{"api.vercel.com", "/v1/integrations/deploy/", "VERCEL_DEPLOY_HOOK_URL"},
 	{"events.pagerduty.com", "/integration/", "PAGERDUTY_WEBHOOK_URL"},
+	{".infura.io", "/v3/", "INFURA_URL"},
+	{".g.alchemy.com", "/v2/", "ALCHEMY_URL"},
+	{".quiknode.pro", "/", "QUICKNODE_URL"},
 	{".make.com", "/", "MAKE_WEBHOOK_URL"},
 }
 
@@ -160,14 +167,14 @@ func (s *Scanner) webhook(i int) {
 	}
 	start := i + len("https://")
 	path := s.run(start, isDotted, maxName)
-	host := s.b[start:path]
+	host := s.slice(start, path)
 	for _, h := range hooks {
 		if !(equalFold(host, h.host) || h.host[0] == '.' && endsFold(host, h.host)) || !s.has(path, h.path) {
 			continue
 		}
 		end := s.run(path, func(c byte) bool { return isTokenByte(c) || among(c, "@?&") }, maxValue)
-		end = path + len(bytes.TrimRight(s.b[path:end], ".?"))
-		if hasRandomSegment(s.b[min(path+len(h.path), end):end]) && !isFiller(s.b[path+bytes.LastIndexByte(s.b[path:end], '/'):end]) {
+		end = path + len(bytes.TrimRight(s.slice(path, end), ".?"))
+		if hasRandomSegment(s.slice(min(path+len(h.path), end), end)) && !isFiller(s.slice(path+bytes.LastIndexByte(s.slice(path, end), '/'), end)) {
 			s.report(i, end, h.label)
 		}
 		return
@@ -182,10 +189,10 @@ func (s *Scanner) ownWebhook(i int) {
 			return
 		}
 		end := s.run(i+1, isURLSafe, maxName)
-		if wordList(" hooks hook webhook webhooks ").has(s.b[i+1:end]) && s.at(end) == '/' {
+		if wordList(" hooks hook webhook webhooks trigger reset reset-password password-reset magic-link token ").has(s.slice(i+1, end)) && s.at(end) == '/' {
 			s.consider(end + 1)
 			stop := s.run(end+1, isURLSafe, maxName)
-			if value := s.b[end+1 : stop]; len(value) >= 24 && isGenerated(value) && !isUUID(value) && !isObjectID(value) {
+			if value := s.slice(end+1, stop); len(value) >= 24 && isGenerated(value) && !isUUID(value) && !isObjectID(value) {
 				s.report(end+1, stop, "WEBHOOK_TOKEN")
 			}
 			return

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"unicode/utf8"
 
 	"pentect/bindings"
 )
@@ -110,7 +111,8 @@ func (r *userRule) register(a *anchors) {
 
 // reach returns the start of what could be the rule's lead before i.
 func (r *userRule) reach(t *text, i int) int {
-	return t.runBack(i, func(c byte) bool { return r.lead[c] }, r.leadLen)
+	start := t.runBack(i, func(c byte) bool { return r.lead[c] }, r.leadLen)
+	return start + span(t.slice(start, i), not(utf8.RuneStart))
 }
 
 // run looks for a match that starts at the anchor i or in the lead before it.

@@ -20,6 +20,9 @@ func (s *Scanner) judge(f field, start, end int, quoted bool) {
 	if start = s.afterScheme(start, end); start >= end {
 		return
 	}
+	if endsFold(s.slice(f.start, f.end), "pin") && !all(s.slice(start, end), isDigit) && !LooksRandom(s.slice(start, end)) {
+		return // a chip's
+	}
 	if s.has(start, pemBegin) {
 		s.privateKey(start, s.label(f))
 	} else if f.admits(s.plain(start, end), quoted) {
@@ -29,7 +32,7 @@ func (s *Scanner) judge(f field, start, end int, quoted bool) {
 
 // afterScheme returns the start of the credentials in a value such as Bearer ….
 func (s *Scanner) afterScheme(start, end int) int {
-	value := s.b[start:end]
+	value := s.slice(start, end)
 	if n := span(value, isURLSafe); n < len(value) && value[n] == ' ' && schemes.has(value[:n]) {
 		return start + n + 1
 	}
@@ -37,7 +40,7 @@ func (s *Scanner) afterScheme(start, end int) int {
 }
 
 // wrappers are the calls that turn a literal into a secret of some type.
-const wrappers wordList = ` []byte string secret secretstr secretstring securestring some sensitive from of encode bytes str
+const wrappers wordList = ` []byte string secret secretstr secretstring securestring some sensitive from of bytes str
  b64decode atob decodestring base64encode b64encode nsstring `
 
 // literal judges the string literal at i, looking inside conversions. It reports whether there is one.
@@ -49,7 +52,7 @@ func (s *Scanner) literal(f field, i int) bool {
 		i += len("new ")
 	}
 	end := s.run(i, func(c byte) bool { return isWordByte(c) || among(c, "[].:@") }, 40)
-	word := s.b[i:end]
+	word := s.slice(i, end)
 	if name := word[bytes.LastIndexAny(word, ".:")+1:]; s.at(end) == '(' && wrappers.has(name) {
 		i = end + 1
 	} else if wordList(" b r u f n e rb br l u8 @ ").has(word) {
@@ -86,7 +89,7 @@ func (s *Scanner) quotedAt(f field, i int) (q quotation, ok bool) {
 	q.end, q.after = s.stringEnd(q.start, quote, slashes, quote != '"' && s.insideString(i))
 	if q.after == q.end {
 		// A line that was cut short.
-		return q, isBreak(s.at(q.end)) && q.end-q.start >= 12 && all(s.b[q.start:q.end], isTokenByte) || q.end-q.start >= MaxFinding-maxSlashes
+		return q, isBreak(s.at(q.end)) && q.end-q.start >= 12 && all(s.slice(q.start, q.end), isTokenByte) || q.end-q.start >= MaxFinding-maxSlashes
 	}
 	return q, true
 }
@@ -100,7 +103,7 @@ func (s *Scanner) stringEnd(i int, quote byte, slashes int, enclosed bool) (end,
 		case isBreak(c), enclosed && c == '"' && run%2 == 0:
 			return i, i
 		case c != quote:
-		case quote == '\'' && run == 0 && s.at(i+1) == '\'' && isGraphic(s.at(i+2)):
+		case quote == '\'' && run == 0 && s.at(i+1) == '\'' && isGraphic(s.at(i+2)) && (s.at(i+2) != '\'' || s.at(i+3) == '\''):
 			i++
 		case run%(2*slashes+2) == slashes:
 			return i + run - slashes, i + run + 1
@@ -124,7 +127,7 @@ func (s *Scanner) closesString(f field, i int) bool {
 	}
 	next := s.at(i + 1)
 	return !isGraphic(next) || among(next, ",)]};+.:") && (s.at(i) == '"' && len(s.lineBefore(i, maxContext/2)) == maxContext/2 ||
-		!isGraphic(s.at(i+2)) || among(s.at(i+2), "\"'$)") || bytes.Count(s.lineBefore(i, maxContext/2), s.b[i:i+1])%2 == 1)
+		!isGraphic(s.at(i+2)) || among(s.at(i+2), "\"'$)") || bytes.Count(s.lineBefore(i, maxContext/2), s.slice(i, i+1))%2 == 1)
 }
 
 // insideString reports whether a double quote is open at i, as far as its line shows.
@@ -154,8 +157,10 @@ func (s *Scanner) bare(f field, i int) {
 	if f.strength == faint && s.skipsKnownWord(i) {
 		return
 	}
-	if word := s.run(i, isURLSafe, 16); s.at(word) == ' ' && schemes.has(s.b[i:word]) {
-		i, f.guarded = word+1, true
+	if word := s.run(i, isURLSafe, 17); s.at(word) == ' ' && schemes.has(s.slice(i, word)) {
+		if i, f.guarded = word+1, true; s.assignsAt(i) {
+			return
+		}
 	}
 	stop := s.bareEnd(f, i)
 	end := s.trimmed(f, i, stop)
@@ -163,7 +168,7 @@ func (s *Scanner) bare(f field, i int) {
 		return
 	}
 	if value := s.plain(i, end); !LooksRandom(value) && all(value, isDotted) {
-		listed := end < stop && s.b[end] != ';' && s.b[end] != '.' || end < stop && !f.tight
+		listed := end < stop && s.at(end) != ';' && s.at(end) != '.' || end < stop && !f.tight
 		if listed && (!f.tight || isWordy(value)) && !(f.strength == password && looksChosen(value)) {
 			return // a variable in a list of arguments or fields
 		}
@@ -184,7 +189,7 @@ func (s *Scanner) bareEnd(f field, start int) int {
 		switch c := s.at(i); {
 		case !isGraphic(c), s.colour(i) > i, s.maskAt(i) > 0:
 			return i
-		case c == '&' && f.query, among(c, "&;,") && s.startsParameter(i+1):
+		case among(c, "&#") && f.query, s.has(i, ")]") && f.query, among(c, "&;,") && s.startsParameter(i+1):
 			return i
 		case among(c, "=:") && i-start < longValue && i > start+2 && s.repeatsName(f, i):
 			return start
@@ -210,7 +215,7 @@ const longValue = 300
 
 // repeatsName reports whether the field's name comes again just before i, which makes that the field.
 func (s *Scanner) repeatsName(f field, i int) bool {
-	return f.end > f.start && bytes.HasSuffix(s.before(i, maxName), s.b[f.start:f.end])
+	return f.end > f.start && bytes.HasSuffix(s.before(i, maxName), s.slice(f.start, f.end))
 }
 
 // startsParameter reports whether the next name=value of a query or a connection string is at i.
@@ -222,18 +227,23 @@ func (s *Scanner) startsParameter(i int) bool {
 	if s.at(i-1) == ';' && s.at(end) == ' ' && end > i {
 		end = s.run(end+1, isLetter, 20)
 	}
-	return end-i >= 2 && s.at(end) == '=' && isLetter(s.b[i]) && (end-i > 4 || pieceLen(s.b[i:end]) == end-i) && !LooksRandom(s.b[i:end])
+	return s.at(end) == '=' && isLetter(s.at(i)) && (textureOf(s.slice(i, end)).wordy*2 > end-i ||
+		wordList(" id db uid pwd ssl tls vers gid sig se sp sv ").has(s.slice(i, end)))
 }
 
 // trimmed returns the end of [start, end) less the punctuation of the text around it.
 func (s *Scanner) trimmed(f field, start, end int) int {
-	if f.raw && f.shouts && f.tight && isBreak(s.at(end)) && !all(s.b[start:max(start, end-1)], isURLSafe) {
+	if f.raw && isBreak(s.at(end)) && (f.shouts && f.tight && !all(s.slice(start, end-1), isURLSafe) || isScrambled(s.slice(start, end-1))) {
 		return end
 	}
 	for stop := max(start, end-8); end > stop; end-- {
-		value := s.b[start:end]
+		value := s.slice(start, end)
 		switch last := value[len(value)-1]; last {
 		case ',', ';':
+		case ':':
+			if !bytes.HasSuffix(value, []byte("):")) {
+				return end
+			}
 		case '.':
 			if f.opensLine {
 				return end
@@ -250,28 +260,53 @@ func (s *Scanner) trimmed(f field, start, end int) int {
 	return end
 }
 
+// spacedValue handles PASSWORD=with some spaces, as env prints it, unless the rest of the line is a command.
+func (s *Scanner) spacedValue(f field, start, i int) bool {
+	const programs wordList = ` psql mysql mysqldump mongo mongosh sqlcmd node npm npx yarn pnpm python pytest java mvn gradle go cargo make docker
+ kubectl helm terraform ansible bash sh ssh sudo exec env php ruby rails rake bundle dotnet curl git restic borg `
+	end := s.run(i, not(isBreak), maxName*2)
+	rest := bytes.TrimRight(s.slice(i, end), " ")
+	words := 0
+	for word := range bytes.FieldsSeq(rest) {
+		name, _, assigns := bytes.Cut(word, []byte("="))
+		if words++; !isAlnum(word[0]) || assigns && all(name, isDotted) || words == 1 && (programs.has(word) || stopWords.has(word) || all(word, isDotted) && !all(word, isAlnum)) {
+			return false
+		}
+	}
+	if !isBreak(s.at(end)) || words < 2 && isWordy(rest) && !isWordy(s.slice(start, i)) || LooksRandom(s.slice(start, i)) && isWordy(rest) || isInert(s.slice(start, i)) {
+		return false
+	}
+	found := len(s.outcome.found)
+	s.judge(f, start, i+len(rest), true)
+	return len(s.outcome.found) > found
+}
+
 // phrase handles a value that goes on after the blank at i: a passphrase, or
 // else a sentence or an expression. It reports whether that settles the field.
 func (s *Scanner) phrase(f field, start, i int) bool {
-	first := s.b[start:i]
+	first := s.slice(start, i)
 	next := s.at(i + 1)
 	if !isGraphic(next) || next == '#' || next == '\\' || s.has(i+1, "//") {
 		return false
 	}
+	if f.raw && f.tight && f.shouts && f.strength == password {
+		return s.spacedValue(f, start, i)
+	}
 	if !isWordy(first) {
 		return !f.tight && !LooksRandom(first) && among(next, "+*/%&|?<>=!{") && !isAlnum(s.at(i+2)) && !looksChosen(first)
 	}
-	if f.tight && (f.strength < password || !wordList(" phrase mnemonic ").any(s.b[f.start:f.end], endsFold)) {
+	if f.tight {
 		return false
 	}
-	if !f.opensLine || f.strength < password || !all(first, isLetter) || stopWords.has(first) {
+	seed := wordList(" phrase mnemonic ").any(s.slice(f.start, f.end), endsFold)
+	if !f.opensLine && !seed || f.strength < password || !all(first, isLetter) || stopWords.has(first) {
 		s.sentence(f, start, true)
 		return true
 	}
 	end, words := i, 1
 	for ; s.at(end) == ' ' && isAlnum(s.at(end+1)) && words < 32; words++ {
 		word := end + 1
-		if end = s.run(word, isURLSafe, 32); stopWords.has(s.b[word:end]) && !containsFold(s.b[f.start:f.end], "mnemonic") {
+		if end = s.run(word, isURLSafe, 32); stopWords.has(s.slice(word, end)) && !seed {
 			return true
 		}
 	}

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"encoding/base64"
 	"sync"
 )
 
@@ -43,11 +44,33 @@ func (n *vendorNode) child(c byte) *vendorNode {
 }
 
 func (a *anchors) addVendors() {
+	var g gram
 	for i := range formatRows {
-		body := formatRows[i].alphabet.class()
-		a.admit(exactly(formatRows[i].prefix, body, body))
+		body := formatRows[i].opensWith
+		a.admitShape(exactly(formatRows[i].prefix, body, body, body), &g)
+	}
+	for _, opening := range [...]string{"ghp", "gho", "ghs", "git", "glp", "AKI", "ASI", "AIz", "sk-", "sk_", "xox", "npm", "hf_", "KGA", "eyJ"} {
+		a.addShape(exactly(base64.StdEncoding.EncodeToString([]byte(opening))), (*Scanner).encodedToken)
 	}
 	a.addUnprefixed()
+}
+
+// encodedToken handles one of the commonest tokens in base64.
+func (s *Scanner) encodedToken(i int) {
+	if !s.startsWord(i) {
+		return
+	}
+	s.consider(i)
+	end := s.run(i, isBase64, maxToken)
+	if decodes(s.slice(i, end), func(text []byte) bool { return isText(text) && (starts(text, "eyJhbGci") || hasFinding(text)) }) {
+		s.report(i, end, "ENCODED_TOKEN")
+	}
+}
+
+// opensWith reports whether c can be one of a body's bytes that the filter sees.
+func (r *formatRow) opensWith(c byte) bool {
+	separated := len(r.prefix) == gramLen-1 && !isAlnum(r.prefix[gramLen-2])
+	return r.alphabet.class()(c) || separated && (isAlnum(c) || c == esc)
 }
 
 // vendorToken handles a token of the table at i. The longest prefix that fits gives the label.
@@ -56,7 +79,7 @@ func (s *Scanner) vendorToken(i int) {
 		return
 	}
 	s.consider(i)
-	s.vendorFrom(s.anchors.vendors.first[s.b[i]], i, i+1)
+	s.vendorFrom(s.anchors.vendors.first[s.at(i)], i, i+1)
 }
 
 func (s *Scanner) vendorFrom(node *vendorNode, start, i int) bool {
@@ -75,6 +98,11 @@ const maxToken = 8192
 // token that is cut short is still a secret, so after a prefix that ordinary
 // text does not have, the table's length and alphabet are only a guide.
 func (s *Scanner) vendorBody(row *formatRow, start, i int) bool {
+	for k := i; k < start+gramLen; k++ {
+		if !row.opensWith(s.at(k)) {
+			return false
+		}
+	}
 	i = s.uncoloured(i)
 	last := row.prefix[len(row.prefix)-1]
 	distinct := len(row.prefix) >= 4 && !isAlnum(last) && last != '.' && row.prefix != "key-" && row.prefix != "API-" || len(row.prefix) >= 6
@@ -87,27 +115,32 @@ func (s *Scanner) vendorBody(row *formatRow, start, i int) bool {
 	} else if row.min >= 30 && row.alphabet != hexadecimal && (len(row.prefix) > 3 || !isLower(last)) {
 		shortest, longest = row.min-row.min/8, row.max+row.max/4
 	}
-	// A word after a short prefix is a name. Few tokens start so, and the rule for a word that is typed must decide early.
-	if len(row.prefix) < 6 && isLower(row.prefix[0]) && !distinct && row.prefix != "sk-" && s.skipsKnownWord(i) {
+	// These prefixes start ordinary words too, which must not be held back while they are typed.
+	if wordList(" re_ key- pat pat. sat. ").has(s.slice(start, start+len(row.prefix))) && s.skipsKnownWord(i) {
 		return false
+	}
+	first := start
+	if row.prefix == "pat" && s.skipsKnownWord(start) {
+		first = start + len("pat12345678901234.") // past the token's public ID
+		s.consider(first)
 	}
 	end := s.colouredRun(i, class, longest+1)
 	if end-i < shortest {
 		return false
 	}
 	cut := s.has(end, "...") || s.has(end, "**") || s.has(end, "…")
-	end = i + len(bytes.TrimRight(s.b[i:end], "."))
+	end = i + len(bytes.TrimRight(s.slice(i, end), "."))
 	body := s.plain(i, end)
 	if len(body) < shortest || len(body) > longest || isAlnum(s.at(end)) || cut && len(body) < row.min {
 		return false
 	}
-	if !(row.checksum != unchecked && row.checksum.holds(s.b[start:end], len(row.prefix))) && !s.isTokenBody(row, start, end, body, distinct) {
+	if !(row.checksum != unchecked && row.checksum.holds(s.slice(start, end), len(row.prefix))) && !s.isTokenBody(row, start, end, body, distinct) {
 		return false
 	}
 	if distinct && row.alphabet == base62 && len(body) < row.min {
 		end = s.colouredRun(end, isURLSafe, maxToken)
 	}
-	s.report(start, end, row.label)
+	s.report(first, end, row.label)
 	if row.label == "AWS_ACCESS_KEY_ID" {
 		s.awsSecret(end)
 	}
@@ -130,7 +163,7 @@ func (s *Scanner) isTokenBody(row *formatRow, start, end int, body []byte, disti
 	if row.prefix == "re_" && !some(body, is('_')) || row.prefix == "pat" && body[14] != '.' || starts(body, "AAAA") && contains(body[4:], "AAAA") {
 		return false
 	}
-	return !inside && t.odd > t.wordy && (some(body, isDigit) || len(body) >= 30 && t.odd > 2*t.wordy)
+	return !inside && t.odd > t.wordy && (some(body, isDigit) || isChoppy(body) || row.prefix == "LTAI" || len(body) >= 22 && t.odd > 2*t.wordy)
 }
 
 // awsSecret handles the secret access key that follows its ID without a name, as in a CSV file or a call.
@@ -141,7 +174,7 @@ func (s *Scanner) awsSecret(i int) {
 		return
 	}
 	end := s.run(i, func(c byte) bool { return isBase64(c) && c != '=' }, 41)
-	if value := s.b[i:end]; len(value) == 40 && some(value, isUpper) && some(value, isLower) && LooksRandom(value) && !isPlaceholder(value) {
+	if value := s.slice(i, end); len(value) == 40 && some(value, isUpper) && some(value, isLower) && LooksRandom(value) && !isPlaceholder(value) {
 		s.report(i, end, "AWS_SECRET_ACCESS_KEY")
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	_ "embed"
 	"iter"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -19,16 +18,16 @@ const maxWord = 16
 
 // lexicon is the dictionary, and the runs of three letters that its words have.
 type lexicon struct {
-	words    []string
+	openings map[string]bool // the first letters of the words
 	set      map[string]bool
 	trigrams [26][26]uint32
 }
 
 var dictionary = sync.OnceValue(func() *lexicon {
-	l := &lexicon{words: strings.Fields(sortedWords)}
-	l.set = make(map[string]bool, len(l.words))
-	for _, word := range l.words {
-		l.set[word] = true
+	count := strings.Count(sortedWords, "\n")
+	l := &lexicon{set: make(map[string]bool, count), openings: make(map[string]bool, count/2)}
+	for word := range strings.FieldsSeq(sortedWords) {
+		l.set[word], l.openings[word[:min(len(word), wordEvidence)]] = true, true
 		for i := 2; i < len(word); i++ {
 			l.trigrams[word[i-2]-'a'][word[i-1]-'a'] |= 1 << (word[i] - 'a')
 		}
@@ -36,15 +35,18 @@ var dictionary = sync.OnceValue(func() *lexicon {
 	return l
 })
 
-func inDictionary(word []byte) bool {
+func inDictionary(word []byte) bool { return lookUpFold(dictionary().set, word) }
+
+// lookUpFold finds word, in any case, among lower-case keys.
+func lookUpFold[V any](words map[string]V, word []byte) (value V) {
 	if len(word) > maxWord {
-		return false
+		return value
 	}
 	var lower [maxWord]byte
 	for i, c := range word {
 		lower[i] = toLower(c)
 	}
-	return dictionary().set[string(lower[:len(word)])]
+	return words[string(lower[:len(word)])]
 }
 
 // pronounceable reports whether letters follow each other as they do in words.
@@ -79,21 +81,7 @@ func startsLikeWord(text []byte) bool {
 // startsKnownWord is a stricter startsLikeWord, which about one random token in 3,000 passes.
 func startsKnownWord(text []byte) bool {
 	first := firstLetters(text)
-	if first == nil || all(first, isHex) {
-		return false
-	}
-	_, found := slices.BinarySearchFunc(dictionary().words, first, func(word string, first []byte) int {
-		for i, c := range first {
-			if i == len(word) {
-				return -1
-			}
-			if d := int(word[i]) - int(toLower(c)); d != 0 {
-				return d
-			}
-		}
-		return 0
-	})
-	return found
+	return first != nil && !all(first, isHex) && lookUpFold(dictionary().openings, first)
 }
 
 // pieces yields the words and numbers of text: parseHTTPHeader_v2 gives parse, HTTP, Header, v and 2.
@@ -107,6 +95,13 @@ func pieces(text []byte) iter.Seq[[]byte] {
 			text = text[max(n, 1):]
 		}
 	}
+}
+
+func lastPiece(text []byte) (last []byte) {
+	for piece := range pieces(text) {
+		last = piece
+	}
+	return last
 }
 
 func pieceLen(text []byte) int {
@@ -131,6 +126,10 @@ func textureOf(text []byte) (t texture) {
 	for len(text) > 0 {
 		segment := text[:span(text, isAlnum)]
 		text = text[min(len(segment)+1, len(text)):]
+		if len(segment) >= 12 && all(segment, isHex) {
+			t.odd += len(segment)
+			continue
+		}
 		for piece := range pieces(segment) {
 			switch alone := len(piece) == len(segment); {
 			case isDigit(piece[0]):

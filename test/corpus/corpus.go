@@ -9,7 +9,6 @@ package corpus
 
 import (
 	"embed"
-	"math/rand/v2"
 	"regexp"
 	"strings"
 )
@@ -18,7 +17,7 @@ import (
 var files embed.FS
 
 // Parts names the corpus's files, in the order in which they were written.
-var Parts = []string{"first"}
+var Parts = []string{"first", "second", "third"}
 
 // Case is a text and the secrets in it, of which a near miss has none.
 type Case struct {
@@ -32,7 +31,7 @@ func Load(part string, seed uint64) []Case {
 	if err != nil {
 		panic(err)
 	}
-	g := generator{rand.New(rand.NewPCG(seed, 0))}
+	g := newGenerator(seed)
 	marks, signs := regexp.MustCompile(`«[^»]*»|‹[^›]*›`), strings.NewReplacer("⏎", "\n", "⇥", "\t", "␛", "\x1b", "␍", "\r")
 	var cases []Case
 	var topic string

@@ -21,18 +21,26 @@ var slot = regexp.MustCompile(`\{([a-zA-Z]+)(\d*)\}`)
 
 type generator struct{ *rand.Rand }
 
+// Expand fills the {kind} and {kindN} slots of template with values drawn from the seed.
+func Expand(template string, seed uint64) string { return newGenerator(seed).expand(template) }
+
+func newGenerator(seed uint64) generator { return generator{rand.New(rand.NewPCG(seed, 0))} }
+
 func (g generator) expand(template string) string {
 	return slot.ReplaceAllStringFunc(template, func(text string) string {
 		parts := slot.FindStringSubmatch(text)
 		n, _ := strconv.Atoi(parts[2])
-		return g.value(parts[1], n)
+		if value := g.value(parts[1], n); value != "" {
+			return value
+		}
+		return text
 	})
 }
 
 func (g generator) value(kind string, n int) string {
 	alphabets := map[string]string{
 		"an": base62, "hex": digits + "abcdef", "HEX": digits + "ABCDEF", "num": digits, "low": lower + digits, "UP": upper + "234567",
-		"url": base62 + "-_", "std": base62 + "+/", "az": lower, "Az": lower + upper,
+		"url": base62 + "-_", "std": base62 + "+/", "az": lower, "Az": lower + upper, "any": base62 + symbols,
 	}
 	if alphabet, ok := alphabets[kind]; ok {
 		return g.from(alphabet, n)
@@ -51,6 +59,8 @@ func (g generator) value(kind string, n int) string {
 		return base64.StdEncoding.EncodeToString([]byte("deploy:" + g.value("pw", 0)))
 	case "encoded":
 		return base64.StdEncoding.EncodeToString([]byte(g.value("pw", 0)))
+	case "encodedToken":
+		return base64.StdEncoding.EncodeToString([]byte(g.expand("ghp_{an36}")))
 	case "jwt":
 		encode := base64.RawURLEncoding.EncodeToString
 		return encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(fmt.Appendf(nil, `{"sub":"%s"}`, g.from(digits, 9))) + "." + g.value("url", 43)
@@ -67,7 +77,7 @@ func (g generator) value(kind string, n int) string {
 	case "private":
 		return "PRIVATE KEY-----"
 	}
-	panic("unknown kind of value: " + kind)
+	return ""
 }
 
 func (g generator) lines(separator string) string {

@@ -1,0 +1,69 @@
+package detect
+
+import (
+	"strings"
+	"testing"
+
+	"pentect/test/corpus"
+)
+
+func TestClassify(t *testing.T) {
+	for want, lines := range map[Secrecy][]string{
+		Plain: {
+			"PORT=3000", "NODE_ENV=production", "DEBUG=true", "HOST=localhost", "LOG_LEVEL=info", "EMPTY_TOKEN=", "AWS_REGION=us-east-1",
+			"API_URL=https://api.example.com/v1?page=2", "REDIS_URL=redis://localhost:6379/0", "DB_HOST=10.0.0.12", "TZ=Europe/Berlin",
+			"LANG=en_US.UTF-8", "TIMEOUT=30s", "MAX_TOKENS=4096", "VERSION=1.2.3", "DB_USER=postgres", "APP_NAME=My App", "DATA=/var/lib/app",
+			"AUTH_ENABLED=false", "USE_AUTH=true", "TOKEN_TTL=3600", "ORIGINS=http://localhost:3000,http://localhost:5173", "FROM=noreply@example.com",
+			"MODEL=gpt-4o-mini", "PWD=/home/bob", "B=1", "PASSWORD_FILE=/run/secrets/db", "TIMEOUT_MS=120000", "CACHE_TTL=604800", "DB_NAME=myapp_development",
+		},
+		Word: {"DB_PASSWORD=postgres", "SECRET=changeme", "ADMIN_PASS=admin", "API_KEY=test", "PASSWORD=true"},
+		Secret: {
+			"API_KEY={an32}", "ODD={an12}", "ODD={az16}", "ODD={hex32}", "ODD={uuid}", "PIN=1234", "ADMIN_PIN=482913", "DB_PASSWORD=hunter2", "X=p@ss w/rd",
+			"DB_PASSWORD=correct horse battery staple", "ODD=correct-horse-battery-staple", "URL=postgres://app:postgres@db/app", "ODD=Summer2024",
+			"HOOK=https://example.com/h/{an24}", "URL=https://example.com/?password=letmein", "CARD={num16}", "TOKEN=abc123", "SIGNING_KEY=12345",
+			"CONFIG={\"a\":1}", "X=hunter2", "PASSWORD=blorpington", "ODD={std40}", "ODD={num8}",
+		},
+	} {
+		for _, line := range lines {
+			for seed := range uint64(50) {
+				name, value, _ := strings.Cut(corpus.Expand(line, seed), "=")
+				if got := Classify(name, []byte(value)); got != want {
+					t.Errorf("%s=%s is %d, want %d", name, value, got, want)
+					break
+				}
+			}
+		}
+	}
+}
+
+func TestSecretField(t *testing.T) {
+	for want, names := range map[bool]string{
+		true:  "password apiKey x-auth-token PGPASSWORD client_secret private_key SECRET_KEY_BASE _authToken DB_PASS credentials STRIPE_KEY token2",
+		false: "name key private_key_id token_uri client_email public_key max_tokens author bypass keyboard passwordFile nextPageToken",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if SecretField([]byte(name)) != want {
+				t.Errorf("SecretField(%s) = %t", name, !want)
+			}
+		}
+	}
+}
+
+func TestLooksRandom(t *testing.T) {
+	for _, text := range []string{"db.internal.example.com", "service_account", "/usr/local/share/doc", "getElementsByTagName", "us-east-1.rds.amazonaws.com", "2024-05-01"} {
+		if LooksRandom([]byte(text)) {
+			t.Errorf("%s looks random", text)
+		}
+	}
+	for _, template := range []string{"{an16}", "{hex16}", "{az16}", "{std16}", "{url16}", "{UP16}", "{num16}"} {
+		missed := 0
+		for seed := range uint64(1000) {
+			if !LooksRandom([]byte(corpus.Expand(template, seed))) {
+				missed++
+			}
+		}
+		if missed > 10 {
+			t.Errorf("%d in 1000 of %s do not look random", missed, template)
+		}
+	}
+}

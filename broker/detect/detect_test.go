@@ -1,0 +1,130 @@
+package detect
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"pentect/test/corpus"
+)
+
+// expect checks that the findings in each template are exactly its «marked» parts, however the text is cut.
+func expect(t *testing.T, d *Detector, h Hint, templates ...string) {
+	t.Helper()
+	for _, template := range templates {
+		want := corpus.Expand(template, 7)
+		text := strings.NewReplacer("«", "", "»", "").Replace(want)
+		if got := marked(text, scan(d, h, text)); got != want {
+			t.Errorf("\n got %q\nwant %q", got, want)
+		}
+		checkCuts(t, d, h, text, oneByte)
+	}
+}
+
+func TestCorpus(t *testing.T) {
+	d := newDetector(t, Options{})
+	for _, part := range corpus.Parts {
+		var score corpus.Score
+		for seed := range uint64(10) {
+			for _, c := range corpus.Load(part, seed) {
+				if got := masked(c.Text, scan(d, Hint{}, c.Text)); !score.Add(c, got) && seed == 0 {
+					t.Logf("wrong: %s", c.Template)
+				}
+			}
+		}
+		if score.Recall() < 93 || score.FalseAlarms() > 2.5 {
+			t.Errorf("the %s part: %.1f%% hidden, %.1f%% of near misses changed", part, score.Recall(), score.FalseAlarms())
+		}
+	}
+}
+
+func TestFindingIsExactlyTheSecret(t *testing.T) {
+	expect(t, newDetector(t, Options{}), Hint{},
+		`Authorization: Bearer «{an32}»`,
+		`see «ghp_{an36}».`,
+		`("«KGAT_{hex32}»")`,
+		`token=«{an20}»&next=1`,
+		`DB_PASSWORD='«p@ss w/rd&"Q\z+=7781x»'`,
+		`DB_PASSWORD=«p@ss w/rd&"Q\z+=7781x»`,
+		`{"password":"«p@ss w/rd&\"Q\\z+=7781x»","n":1}`,
+		`{"out":"{\"password\":\"«a\\\"b9!x»\"}"}`,
+		`{"out":"PASSWORD=«{an12}»\nHOST=db"}`,
+		"PASSWORD=«{an12}»\r\nHOST=db\r\n",
+		`PGPASSWORD=«{an12}» psql shop`,
+		`DB_PASSWORD=«{an12}» # the old one`,
+		`postgres://app:«p@ss:{an8}»@db:5432/app?x=a@b`,
+		`Server=db;Password=«{an12}»;User Id=sa`,
+		"\x1b[1;34m\"token\"\x1b[0m: \x1b[32m\"«{an24}»\"\x1b[0m",
+		"\x1b[01;31m\x1b[K«ghp_»\x1b[m\x1b[K«{an36}»",
+		"x «{begin}{private}\n{lines}\n{end}{private}»\ny",
+		"«{begin}{private}\n{std64}\n{std64}»\n$ ls\n",
+		`password=abc<<X_0123456789abcdef>>`,
+		`password=<<X_0123456789abcdef>>abc123`,
+		`<<API_TOKEN_0123456789abcdef>>: {an32}`,
+		`{"password": 123456}`,
+		`TOKEN=$PENTECT_API_TOKEN_0123456789abcdef`,
+	)
+}
+
+func TestLabelAndSecrecy(t *testing.T) {
+	d := newDetector(t, Options{})
+	for template, want := range map[string]Finding{
+		`{"apiKey": "{an32}"}`:              {Label: "API_KEY", Secrecy: Secret},
+		`MY_TOKEN=ghp_{an36}`:               {Label: "MY_TOKEN", Secrecy: Secret},
+		`the token is ghp_{an36}`:           {Label: "GITHUB_TOKEN", Secrecy: Secret},
+		`sk-ant-api03-{url95}`:              {Label: "ANTHROPIC_API_KEY", Secrecy: Secret},
+		`self.db_password = "{an12}"`:       {Label: "DB_PASSWORD", Secrecy: Secret},
+		"- name: DB_PASS\n  value: {an12}":  {Label: "DB_PASS", Secrecy: Secret},
+		`password=postgres`:                 {Label: "PASSWORD", Secrecy: Word},
+		`redis://:{an20}@cache`:             {Label: "REDIS_PASSWORD", Secrecy: Secret},
+		`{an24}_password={an12}`:            {Label: "SECRET", Secrecy: Secret},
+		`zqx_{an32}`:                        {Label: "ZQX_TOKEN", Secrecy: Secret},
+		`KEY="{begin}{private}\n{std64}\n"`: {Label: "KEY", Secrecy: Secret},
+	} {
+		found := scan(d, Hint{}, corpus.Expand(template, 1))
+		if len(found) != 1 || found[0].Label != want.Label || found[0].Secrecy != want.Secrecy {
+			t.Errorf("%s: %v, want %s and %d", template, found, want.Label, want.Secrecy)
+		}
+	}
+}
+
+func TestHints(t *testing.T) {
+	d := newDetector(t, Options{})
+	expect(t, d, Hint{}, "ODD={an20}\n", "{std64}\n")
+	expect(t, d, Hint{FileName: "app/.env.local"},
+		"\ufeffODD=«{an20}»\r\nPORT=3000\r\nexport B = \"«{an8}\n{an8}»\" # note\nC=${ODD}\nURL=https://example.com/a\n# OLD=«{hex32}»\nAPI_KEY=your-key-here\n")
+	expect(t, d, Hint{FileName: `C:\Users\a\.ssh\deploy`}, "«{std64}»\n«{std10}==»\nHost example.com\n")
+	expect(t, d, Hint{FileName: "/a/.ssh/id_ed25519.pub"}, "ssh-ed25519 {std68} a@b\n")
+	expect(t, d, Hint{FileName: "a.pem"}, "{begin}CERTIFICATE-----\n{lines}\n{end}CERTIFICATE-----\n«{begin}{private}\n{lines}\n{end}{private}»\n")
+	expect(t, d, Hint{FileName: ".pgpass"}, "db:7000:app:bob:«{az9}»\n")
+	expect(t, d, Hint{FileName: "/run/secrets/db"}, "«{az9}»\n")
+	expect(t, d, Hint{FileName: "notes.txt"}, "«vendor_live_{an32}»")
+	expect(t, d, Hint{Field: "password"}, "«{an6}»", "${PASSWORD}", "one\ntwo")
+	expect(t, d, Hint{Field: "authorization"}, "Bearer «{an24}»")
+	expect(t, d, Hint{Field: "content"}, "{an24}")
+}
+
+func TestPII(t *testing.T) {
+	texts := []string{
+		"mail «jane.doe+x@corp.example.org», or «bob@example.com».",
+		"ssn «219-09-9999» but not 000-12-3456 or 1219-09-9999",
+		"«4242 4242 4242 4242» «4111111111111111» «378282246310005» 4111111111111112 1700000000000",
+		"call «+14155550123» or «+44 20 7946 0958», not 1+234567890123 or +0200",
+		"git@github.com:a/b.git react@18.2.0 logo@2x.png",
+	}
+	expect(t, newDetector(t, Options{PII: true}), Hint{}, texts...)
+	expect(t, newDetector(t, Options{}), Hint{}, strings.NewReplacer("«", "", "»", "").Replace(strings.Join(texts, "\n")))
+}
+
+func TestLongValueIsCutAtTheLimit(t *testing.T) {
+	d := newDetector(t, Options{})
+	r := rand.New(rand.NewPCG(1, 1))
+	for _, opening := range []string{"password=", `{"token":"`, "Authorization: Bearer "} {
+		text := opening + corpus.Expand("{an600000}", 1) + "\"}\n"
+		found := scanCut(d, Hint{}, text, func() int { return 1 + r.IntN(9000) })
+		if left := masked(text, found); len(left) > 300 {
+			t.Errorf("%s: %d bytes are left", opening, len(left))
+		}
+		checkCuts(t, d, Hint{}, text, func() int { return 1 + r.IntN(9000) })
+	}
+}

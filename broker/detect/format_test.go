@@ -1,0 +1,88 @@
+package detect
+
+import (
+	"fmt"
+	"hash/crc32"
+	"math/big"
+	"math/bits"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"pentect/bindings"
+	"pentect/test/corpus"
+)
+
+func sample(r *rand.Rand, f Format) string {
+	token := []byte(f.Prefix)
+	for size := f.MinLen + r.IntN(min(f.MaxLen-f.MinLen, 40)+1); len(token) < size; {
+		// Signs are rarer in real tokens than their share of an alphabet, and do not end one.
+		if c := byte(r.IntN(128)); f.Allows(c) && (isAlnum(c) || r.IntN(3) == 0 && len(token) < size-1 && c != '=') {
+			token = append(token, c)
+		}
+	}
+	switch f.Prefix {
+	case "pat":
+		token[17] = '.'
+	case "re_":
+		token[11] = '_'
+	}
+	return string(token)
+}
+
+func TestEveryFormatIsFoundAndIdentified(t *testing.T) {
+	d, r := newDetector(t, Options{}), rand.New(rand.NewPCG(1, 2))
+	prefixes := map[string]bool{}
+	for _, f := range Formats() {
+		if prefixes[f.Prefix] || !bindings.IsLabel(f.Label) {
+			t.Errorf("%s %s: a repeated prefix or a bad label", f.Vendor, f.Name)
+		}
+		prefixes[f.Prefix] = true
+		var missed []string
+		for range 100 {
+			token := sample(r, f)
+			if got, ok := Identify([]byte(token)); !ok || !strings.HasPrefix(got.Prefix, f.Prefix) {
+				t.Errorf("Identify(%s) = %v", token, got)
+			}
+			public := 0
+			if f.Vendor == "Airtable" && startsKnownWord([]byte(token)) {
+				public = 18
+			}
+			if text := token + " back\n"; marked(text, scan(d, Hint{}, text)) != token[:public]+"«"+token[public:]+"» back\n" {
+				missed = append(missed, token)
+			}
+		}
+		if len(missed) > 0 {
+			t.Errorf("%s %s: missed %d, such as %s", f.Vendor, f.Name, len(missed), missed[0])
+		}
+		checkCuts(t, d, Hint{}, sample(r, f), oneByte)
+	}
+	if len(prefixes) < 150 {
+		t.Errorf("%d formats", len(prefixes))
+	}
+}
+
+func TestChecksums(t *testing.T) {
+	body := corpus.Expand("{an30}", 1)
+	swapCase := func(r rune) rune {
+		if isLetter(byte(r)) {
+			return r ^ 0x20
+		}
+		return r
+	}
+	sum := strings.Map(swapCase, big.NewInt(int64(crc32.ChecksumIEEE([]byte(body)))).Text(62))
+	grafana := "glsa_" + body + "ab"
+	for _, token := range []string{
+		fmt.Sprintf("ghp_%s%06s", body, sum),
+		fmt.Sprintf("%s_%08x", grafana, bits.ReverseBytes32(crc32.ChecksumIEEE([]byte(grafana)))),
+		// The identity whose bytes are all 0x42, from the format's specification.
+		"AGE-SECRET-KEY-1" + strings.Repeat("GFPYYSJZ", 6) + "GFPQ4EGAEX",
+	} {
+		f, ok := Identify([]byte(token))
+		typo := []byte(token)
+		typo[20] ^= 1
+		if !ok || f.Mistyped([]byte(token)) || !f.Mistyped(typo) {
+			t.Errorf("%s: identified %t, mistyped %t", token, ok, f.Mistyped([]byte(token)))
+		}
+	}
+}
