@@ -123,6 +123,8 @@ func TestShapes(t *testing.T) {
 	for _, c := range []struct{ before, secret, after string }{
 		{"got ", "qhp_" + random(r, 37), " today"},
 		{"", "Sk_1ive_" + random(r, 20) + "@" + random(r, 3), ""},
+		{"key is ", "ghp " + random(r, 36), " now"},
+		{"", "eyIhbGcid" + random(r, 90), ""},
 		{"maps ", "Alza" + "Sy" + random(r, 33), ""},
 		{"DB PASSW0RD = '", random(r, 18), "'"},
 		{"-----BEGIN RSA PR1VATE KEY--—-\n", body, "\n----END RSA PRIVATE KEY-----"},

@@ -23,9 +23,28 @@ func Shapes(text []byte) []Match {
 			matches = append(matches, Match{Start: word.start, End: word.end, Label: label})
 		} else if label := formatLabel(text[word.start:word.end], formats); label != "" {
 			matches = append(matches, Match{Start: word.start, End: word.end, Label: label})
+		} else if m, ok := detachedPrefix(text, word, formats); ok {
+			matches = append(matches, m)
 		}
 	}
 	return sortMatches(matches)
+}
+
+// detachedPrefix finds a token whose underscores were read as spaces, so that word is only its body.
+func detachedPrefix(text []byte, word span, formats []detect.Format) (Match, bool) {
+	if word.len() < 16 || word.start == 0 || text[word.start-1] != ' ' {
+		return Match{}, false
+	}
+	for _, f := range formats {
+		start, length := word.start-len(f.Prefix), len(f.Prefix)+word.len()
+		if start < 0 || !strings.HasSuffix(f.Prefix, "_") || length < f.MinLen-2 || length > f.MaxLen+4 || (start > 0 && isAlnum(text[start-1])) {
+			continue
+		}
+		if edits, _ := prefixEdits(text[start:word.start], f.Prefix); edits == 0 && detect.LooksRandom(text[word.start:word.end]) {
+			return Match{Start: start, End: word.end, Label: f.Label}, true
+		}
+	}
+	return Match{}, false
 }
 
 type span struct{ start, end int }

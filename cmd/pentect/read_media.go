@@ -30,7 +30,7 @@ func (c *readCmd) readMedia(a *app, file io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := media.NewInspector(client.Session()).Inspect(context.Background(), data, "")
+	result, err := media.InspectOnce(context.Background(), client.Session(), data)
 	if err != nil {
 		return nil, err
 	}

@@ -23,9 +23,10 @@ type cache struct {
 }
 
 type entry struct {
-	evidence evidence
-	failure  error
-	result   Result
+	evidence   evidence
+	timedOut   bool
+	result     Result
+	remembered []byte // the memo that the broker has
 
 	name  digest
 	busy  chan struct{}

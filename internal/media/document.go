@@ -22,6 +22,7 @@ type pdfEvidence struct {
 	pages  []pageEvidence
 	hidden []byte
 	opaque bool
+	shown  memo
 }
 
 type pageEvidence struct {
@@ -39,7 +40,7 @@ func readPDF(ctx context.Context, data []byte, _ string) (evidence, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &pdfEvidence{hidden: printable(document.Hidden), opaque: document.Opaque}
+	e := &pdfEvidence{hidden: printable(document.Hidden), opaque: document.Opaque, shown: memo{Pages: map[int]int{}}}
 	var text ocr.Reader
 	err = document.Render(ctx, func(page pdf.Page, pixels *image.Gray) error {
 		e.pages = append(e.pages, pageEvidence{text: page.Text, scanned: page.Scanned, codes: scene{codes: barcode.Find(pixels)}})
@@ -68,6 +69,8 @@ func readPDF(ctx context.Context, data []byte, _ string) (evidence, error) {
 	}
 	return e, nil
 }
+
+func (e *pdfEvidence) memo() *memo { return &e.shown }
 
 func (e *pdfEvidence) texts() [][]byte {
 	texts := [][]byte{e.hidden}
@@ -98,7 +101,13 @@ func (e *pdfEvidence) judge(b secrets, _ []byte, _ Result) (Result, error) {
 			return Result{}, err
 		}
 		echo, extra := matches[2*i], matches[2*i+1]
-		found = found || layers[i] != nil || len(echo)+len(extra)+len(codes) > 0
+		if places := len(page.extra.standIns(extra)); places < e.shown.Pages[i] {
+			// An earlier broker knew of a secret here, and this one cannot tell which text it is.
+			page.extra, extra = &sheet{}, nil
+		} else if places > 0 {
+			e.shown.Pages[i] = places
+		}
+		found = found || layers[i] != nil || len(echo)+len(codes)+e.shown.Pages[i] > 0
 		text = page.appendText(fmt.Appendf(text, "--- Page %d ---\n", i+1), layers[i], echo, extra, codes)
 	}
 	result := Result{Verdict: Text, Data: text, MediaType: typeText, Text: text}
@@ -160,7 +169,7 @@ func (p pageEvidence) appendText(text, masked []byte, echo, extra []loose.Match,
 	}
 	var findings []finding
 	for _, c := range codes {
-		if !c.handle.IsZero() {
+		if !c.Handle.IsZero() {
 			findings = append(findings, c.finding)
 		}
 	}

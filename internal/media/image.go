@@ -29,16 +29,13 @@ type imageEvidence struct {
 	visible, thumbnails scene
 	metadata            []byte
 	opaque              bool
-
-	// What has been covered stays covered, even by a broker that no longer knows the value.
-	covers []cover
-	strip  bool
+	hidden              memo
 }
 
 // cover is a finding and its place.
 type cover struct {
 	finding
-	boxes []image.Rectangle
+	Boxes []image.Rectangle
 }
 
 func readImage(ctx context.Context, data []byte, kind string) (evidence, error) {
@@ -54,7 +51,7 @@ func readImage(ctx context.Context, data []byte, kind string) (evidence, error) 
 	}
 	e.thumbnails, err = readScene(ctx, file.Thumbnails()...)
 	e.opaque = file.Opaque || err != nil
-	return e, nil
+	return e, ctx.Err()
 }
 
 func readScene(ctx context.Context, files ...*picture.File) (s scene, err error) {
@@ -115,6 +112,8 @@ func (s scene) texts() (texts [][]byte) {
 	return texts
 }
 
+func (e *imageEvidence) memo() *memo { return &e.hidden }
+
 func (e *imageEvidence) texts() [][]byte {
 	return append(append(e.visible.texts(), e.thumbnails.texts()...), e.metadata)
 }
@@ -133,17 +132,17 @@ func (e *imageEvidence) judge(b secrets, data []byte, last Result) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	before := len(e.covers)
+	before := len(e.hidden.Covers)
 	for _, c := range found {
-		if !c.isWithin(e.covers) {
-			e.covers = append(e.covers, c)
+		if !c.isWithin(e.hidden.Covers) {
+			e.hidden.Covers = append(e.hidden.Covers, c)
 		}
 	}
-	e.strip = e.strip || metadata[0] != nil || len(inThumbnails) > 0
+	e.hidden.Strip = e.hidden.Strip || metadata[0] != nil || len(inThumbnails) > 0
 	switch {
-	case last.Verdict == Covered && len(e.covers) == before:
+	case last.Verdict == Covered && len(e.hidden.Covers) == before:
 		return last, nil
-	case len(e.covers) == 0 && !e.strip && !e.opaque:
+	case len(e.hidden.Covers) == 0 && !e.hidden.Strip && !e.opaque:
 		return Result{Verdict: Clean}, nil
 	}
 	return e.redraw(data), nil
@@ -152,17 +151,17 @@ func (e *imageEvidence) judge(b secrets, data []byte, last Result) (Result, erro
 func (e *imageEvidence) redraw(data []byte) Result {
 	var boxes []image.Rectangle
 	var findings []finding
-	for _, c := range e.covers {
-		boxes = append(boxes, c.boxes...)
+	for _, c := range e.hidden.Covers {
+		boxes = append(boxes, c.Boxes...)
 		// A guess that reaches a little further than a certain match is the same secret.
-		if !c.handle.IsZero() || !slices.ContainsFunc(e.covers, func(d cover) bool { return !d.handle.IsZero() && d.meets(c) }) {
+		if !c.Handle.IsZero() || !slices.ContainsFunc(e.hidden.Covers, func(d cover) bool { return !d.Handle.IsZero() && d.meets(c) }) {
 			findings = append(findings, c.finding)
 		}
 	}
 	result := Result{Verdict: Covered}
 	file, err := picture.Open(data, sniff(data))
 	if err == nil {
-		result.Note = coveredNote(findings, e.strip || e.opaque, file.LosesFrames())
+		result.Note = coveredNote(findings, e.hidden.Strip || e.opaque, file.LosesFrames())
 		result.Data, result.MediaType, err = file.Cover(boxes)
 	}
 	if err != nil {
@@ -173,9 +172,9 @@ func (e *imageEvidence) redraw(data []byte) Result {
 
 // isWithin reports whether c adds neither a pixel nor a handle to the covers.
 func (c cover) isWithin(covers []cover) bool {
-	for _, box := range c.boxes {
+	for _, box := range c.Boxes {
 		if !slices.ContainsFunc(covers, func(d cover) bool {
-			return (c.handle.IsZero() || c.handle == d.handle) && slices.ContainsFunc(d.boxes, box.In)
+			return (c.Handle.IsZero() || c.Handle == d.Handle) && slices.ContainsFunc(d.Boxes, box.In)
 		}) {
 			return false
 		}
@@ -184,9 +183,9 @@ func (c cover) isWithin(covers []cover) bool {
 }
 
 func (c cover) meets(d cover) bool {
-	return slices.ContainsFunc(d.boxes, func(box image.Rectangle) bool {
+	return slices.ContainsFunc(d.Boxes, func(box image.Rectangle) bool {
 		middle := box.Min.Add(box.Max).Div(2)
-		return slices.ContainsFunc(c.boxes, middle.In)
+		return slices.ContainsFunc(c.Boxes, middle.In)
 	})
 }
 
@@ -234,7 +233,7 @@ func (s scene) codeCovers(b secrets) (covers []cover, err error) {
 			covers = append(covers, cover{finding{m.Handle.Label, m.Handle}, boxes})
 		}
 		// A full store gives no handle.
-		covers = append(covers, cover{finding{label: bindings.DefaultLabel}, boxes})
+		covers = append(covers, cover{finding{Label: bindings.DefaultLabel}, boxes})
 	}
 	return covers, err
 }

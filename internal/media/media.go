@@ -7,7 +7,6 @@ import (
 	"errors"
 
 	"pentect/broker"
-	"pentect/broker/loose"
 	"pentect/broker/mask"
 	"pentect/internal/config"
 )
@@ -48,11 +47,20 @@ type Inspector struct {
 	cache   cache
 	// turns keeps a request full of screenshots from decoding all of them at once.
 	turns chan struct{}
+	// lasting says that what is hidden must stay hidden under a later broker.
+	lasting bool
 }
 
 // NewInspector returns an inspector that uses the session's config and its running broker.
 func NewInspector(session *broker.Session) *Inspector {
-	return &Inspector{session: session, turns: make(chan struct{}, 2)}
+	return &Inspector{session: session, turns: make(chan struct{}, 2), lasting: true}
+}
+
+// InspectOnce inspects a file that is part of no conversation, so that nothing about it is kept.
+func InspectOnce(ctx context.Context, session *broker.Session, data []byte) (Result, error) {
+	i := NewInspector(session)
+	i.lasting = false
+	return i.Inspect(ctx, data, "")
 }
 
 // evidence is what has been read from a file. It is judged again whenever the
@@ -63,6 +71,7 @@ type evidence interface {
 	judge(b secrets, file []byte, last Result) (Result, error)
 	// texts returns everything that it holds of the file's content.
 	texts() [][]byte
+	memo() *memo
 }
 
 // Inspect judges an image, a PDF, a text document or other bytes by their content.
@@ -74,7 +83,7 @@ func (i *Inspector) Inspect(ctx context.Context, data []byte, mediaType string) 
 		return Result{}, err
 	}
 	defer client.Close()
-	b := secrets{client}
+	b := secrets{client: client, lasting: i.lasting}
 
 	kind := sniff(data)
 	if kind == "" {
@@ -90,22 +99,38 @@ func (i *Inspector) Inspect(ctx context.Context, data []byte, mediaType string) 
 	if err := i.ready(kind); err != nil {
 		return i.unscanned(what, err), nil
 	}
-	return i.cache.with(ctx, sha256.Sum256(data), func(e *entry) (Result, error) {
-		if e.evidence == nil && e.failure == nil {
-			if e.evidence, e.failure = i.inTurn(ctx, read, data, kind); e.failure != nil && ctx.Err() != nil {
-				e.failure = nil
+	b.file = sha256.Sum256(data)
+	return i.cache.with(ctx, b.file, func(e *entry) (Result, error) {
+		if e.evidence == nil {
+			// Only a time-out is remembered. Other failures are quick, and the user may have mended their cause.
+			if e.timedOut {
+				return i.unscanned(what, explain(context.DeadlineExceeded)), nil
+			}
+			fresh, err := i.inTurn(ctx, read, data, kind)
+			if ctx.Err() != nil {
 				return Result{}, ctx.Err()
 			}
+			if e.timedOut = errors.Is(err, context.DeadlineExceeded); err != nil {
+				return i.unscanned(what, explain(err)), nil
+			}
+			if err := b.recall(fresh.memo()); err != nil {
+				return Result{}, err
+			}
+			e.evidence = fresh
 		}
-		if e.failure != nil {
-			return i.unscanned(what, explain(e.failure)), nil
-		}
-		result, err := e.evidence.judge(b, data, e.result)
-		if result.Verdict == Text && result.Cause != nil && i.session.Config.UnscannedImages == config.UnscannedAllow {
-			result = Result{Verdict: Unscanned, Cause: result.Cause, Text: result.Text}
-		}
-		return result, err
+		return i.judge(b, e, what, data)
 	})
+}
+
+func (i *Inspector) judge(b secrets, e *entry, what string, data []byte) (Result, error) {
+	result, err := e.evidence.judge(b, data, e.result)
+	if err == nil {
+		err = b.remember(e.evidence.memo(), &e.remembered)
+	}
+	if result.Verdict == Text && result.Cause != nil && i.unscanned(what, result.Cause).Verdict == Unscanned {
+		result = Result{Verdict: Unscanned, Cause: result.Cause, Text: result.Text}
+	}
+	return result, err
 }
 
 type reader func(ctx context.Context, data []byte, kind string) (evidence, error)
@@ -146,24 +171,6 @@ func (i *Inspector) unscanned(what string, cause error) Result {
 		return Result{Verdict: Unscanned, Cause: cause}
 	}
 	return Result{Verdict: Blocked, Cause: cause, Note: withheldNote(what, cause)}
-}
-
-// secrets is the two questions that the broker answers about text.
-type secrets struct{ client *broker.Client }
-
-// mask is for exact text. What the detectors find in it is stored. The result for an unchanged text is nil.
-func (b secrets) mask(texts ...mask.Text) ([][]byte, error) {
-	masked, _, err := b.client.MaskTexts(texts, broker.MaskOptions{})
-	return masked, err
-}
-
-// find is for text that OCR has read. Nothing in it is stored.
-func (b secrets) find(sheets ...*sheet) ([][]loose.Match, error) {
-	texts := make([][]byte, len(sheets))
-	for i, s := range sheets {
-		texts[i] = s.text
-	}
-	return b.client.FindLoosely(texts)
 }
 
 func inspectText(b secrets, text []byte, mediaType string) (Result, error) {

@@ -57,8 +57,8 @@ func explain(err error) error {
 
 // finding is a secret that has been taken out. Only one that is certain has a handle.
 type finding struct {
-	label  string
-	handle bindings.Handle
+	Label  string
+	Handle bindings.Handle
 }
 
 // describe lists findings for the model, each once.
@@ -66,9 +66,9 @@ func describe(findings []finding) string {
 	const most = 20
 	var items []string
 	for _, f := range findings {
-		item := f.label + " (no handle)"
-		if !f.handle.IsZero() {
-			item = f.handle.String()
+		item := f.Label + " (no handle)"
+		if !f.Handle.IsZero() {
+			item = f.Handle.String()
 		}
 		if len(items) == most {
 			return strings.Join(items, ", ") + " and more"
@@ -85,7 +85,7 @@ func coveredNote(findings []finding, lostMetadata, lostFrames bool) string {
 	if len(findings) > 0 {
 		sentences = append(sentences, "Pentect covered secrets in this image with solid purple boxes: "+describe(findings)+".")
 	}
-	if slices.ContainsFunc(findings, func(f finding) bool { return f.handle.IsZero() }) {
+	if slices.ContainsFunc(findings, func(f finding) bool { return f.Handle.IsZero() }) {
 		sentences = append(sentences, "One without a handle was only read by OCR, so its exact value is unknown: to use it, get it as text.")
 	}
 	if lostMetadata {

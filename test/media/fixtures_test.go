@@ -45,6 +45,7 @@ func token(seed uint64, length int) string {
 // session is a sandbox with a running broker, and an inspector such as the gateway has.
 type session struct {
 	*harness.Sandbox
+	opened    *broker.Session
 	inspector *media.Inspector
 }
 
@@ -60,7 +61,7 @@ func newSession(t *testing.T, config string) session {
 	t.Chdir(s.Dir)
 	opened, err := broker.OpenSession("")
 	harness.Check(t, err)
-	return session{s, media.NewInspector(opened)}
+	return session{s, opened, media.NewInspector(opened)}
 }
 
 func (s session) inspect(data []byte, mediaType string, want media.Verdict) media.Result {

@@ -236,3 +236,24 @@ func animatedWebP(s session, first, second screen) []byte {
 		s.Write("1.png", string(asPNG(s.T, first))), s.Write("2.png", string(asPNG(s.T, second))), "-o", "both.webp")).OK(s.T)
 	return []byte(s.Read("both.webp"))
 }
+
+func TestResumedConversationStaysCovered(t *testing.T) {
+	s := newSession(t, "")
+	value := token(1, 35)
+	s.Set("KEY", value)
+	shown := terminal(t, "$ cat notes\n"+value)
+	shot, pdf := asPNG(t, shown), document{text: "Runbook", figure: shown}.pdf(t)
+	before := s.inspect(shot, "", media.Covered)
+	s.inspect(pdf, "", media.Text)
+	s.inspect([]byte("use "+value), "", media.Text)
+
+	s.OK("stop")
+	s.Set("UNRELATED", harness.Token())
+	s.inspector = media.NewInspector(s.opened)
+	if after := s.inspect(shot, "", media.Covered); !bytes.Equal(before.Data, after.Data) || before.Note != after.Note {
+		t.Error("the image gave other bytes after a restart")
+	}
+	harness.Equal(t, strings.Join(strings.Fields(string(s.inspect(pdf, "", media.Text).Data)), " "), "--- Page 1 --- Runbook")
+	harness.Lacks(t, string(s.inspect([]byte("use "+value), "", media.Text).Data), value)
+	harness.Equal(t, len(harness.FilesHolding(t, s.Home, value[:8])), 0)
+}
