@@ -1,7 +1,6 @@
-# DEPLOY_TOKEN and API_URL are CI/CD variables of the project. Pentect's source is the
-# checkout itself here; elsewhere, give install.sh a git URL with --from.
+# For a shell executor that has Go. DEPLOY_TOKEN and API_URL are CI/CD variables of the project.
+# Pentect's source is the checkout itself here; elsewhere, give install.sh a git URL with --from.
 deploy:
-  image: golang:1.26
   before_script:
     - ./install.sh --prefix "$CI_PROJECT_DIR.tmp/pentect"
     - export PATH="$CI_PROJECT_DIR.tmp/pentect/bin:$PATH"
