@@ -39,6 +39,10 @@ func (r *run) readHex(src source, at int) {
 			at, gapStart, breaks, r.midByte = end, end, 0, true
 			continue
 		}
+		if c := src.text[at]; (c == ' ' || c == ',' || c == '\t') && at-gapStart < maxHexGap {
+			at, r.midByte = at+1, false
+			continue
+		}
 		next := src.readInRun(at)
 		switch s := next.symbol; {
 		case next.cut:
@@ -73,6 +77,9 @@ const (
 // readRow reads the digits of the dump row that starts at text[at], if one does, and returns its end.
 func (r *run) readRow(src source, at int) (end int, isRow verdict) {
 	line := src.text[at:min(len(src.text), at+maxRowLen)]
+	if !isHex(line[0]) {
+		return at, no
+	}
 	size := bytes.IndexAny(line, "\r\n")
 	open := size < 0 && src.more && len(line) < maxRowLen
 	if size >= 0 {

@@ -23,9 +23,10 @@ const (
 // adder puts one entry's patterns in a locked index.
 type adder struct {
 	*Index
-	id      entryID
-	replace bool // take over what is shared with older entries, which may have been rotated out
-	pieces  bool // index windows
+	id entryID
+	// A stored value takes over what it shares with older entries, which may have been rotated out. A found one does not.
+	stored bool
+	pieces bool // index windows
 }
 
 // secret adds a value, or part of one, that has no harmless parts.
@@ -123,7 +124,7 @@ func (a adder) pattern(kind domain, text []byte, verbatim bool) {
 			}
 		}
 	}
-	if _, taken := a.patterns[sum]; a.replace || !taken {
+	if _, taken := a.patterns[sum]; a.stored || !taken {
 		a.patterns[sum] = patternEnd{a.id, verbatim}
 	}
 	a.firsts[text[0]] |= 1 << kind
@@ -144,7 +145,11 @@ func (x *Index) windowVouches(size int, w window) bool {
 
 // start makes the sieve stop where text starts.
 func (a adder) start(text []byte, first byte) {
-	if span(text, isFiller) > maxLeadingFillers/2 || !a.firstGram(domainStart, text) {
+	if span(text, isFiller) <= maxLeadingFillers/2 && a.firstGram(domainStart, text) {
+		return
+	}
+	// That slows every scan, which a detector's guess at three bytes is not worth.
+	if a.stored || len(trimSpace(text)) >= minTelling {
 		a.tiny[first], a.hasTiny = true, true
 	}
 }
@@ -237,7 +242,7 @@ func (a adder) addWindows(text []byte) {
 
 func (a adder) window(piece []byte, w window) {
 	gram, size := gramOf(piece, longGram)
-	if size < longGram || !a.windows.put(a.ofWindow(w), uint64(a.id), a.replace) {
+	if size < longGram || !a.windows.put(a.ofWindow(w), uint64(a.id), a.stored) {
 		return
 	}
 	a.nodes.add(a.of(domainWindowStart, gram))

@@ -36,7 +36,6 @@ type sifter struct {
 	text []byte
 	base int // where the block starts in text
 
-	lastWord          tally
 	base64End, hexEnd int // of the last stretches measured
 	word              int // a cursor for mapping offsets in the block to the text
 }
@@ -44,21 +43,27 @@ type sifter struct {
 // sift adds the leads of text[from:] to l.
 func (f *sifter) sift(l *leads, text []byte, from int) {
 	f.leads, f.text, f.base64End, f.hexEnd = l, text, 0, 0
-	f.lastWord = tallyNotBase64 | tallyNotHex
-	clear(f.kept[:longGram])
+	clear(f.kept[:carried])
+	var lastBase64, lastHex uint32
 	for f.base = from; f.base < len(text); f.base += blockSize {
-		piece := text[f.base:min(len(text), f.base+blockSize)]
-		f.sieve.squeeze(&f.block, piece)
-		f.findStretches(len(piece) / wordSize)
+		f.squeeze(f.sieve.classes, text[f.base:min(len(text), f.base+blockSize)])
 		f.word = 0
-		for hits := f.sieve.sampleLong(&f.block); hits != 0; hits &= hits - 1 {
-			f.tryLong(4*bits.TrailingZeros64(hits) + 3)
+		// Two words in a row of base64 or hex may be part of a stretch.
+		for pairs := f.base64Words & (f.base64Words<<1 | lastBase64); pairs != 0; pairs &= pairs - 1 {
+			f.measureBase64(f.base + wordSize*bits.TrailingZeros32(pairs))
 		}
-		if f.sieve.hasShort {
-			f.word = 0
-			for at := f.sieve.nextShort(&f.block, carried-2); at < f.size; at = f.sieve.nextShort(&f.block, at+2) {
-				f.tryShort(at - 1)
-				f.tryShort(at)
+		for pairs := f.hexWords & (f.hexWords<<1 | lastHex); pairs != 0; pairs &= pairs - 1 {
+			f.measureHex(f.base + wordSize*bits.TrailingZeros32(pairs))
+		}
+		lastBase64, lastHex = f.base64Words>>(blockWords-1), f.hexWords>>(blockWords-1)
+
+		// Each long gram has one of these samples in it, and each short one a trigram at an odd offset.
+		for hits := f.sieve.sampleGrams(&f.block, 3); hits != 0; hits &= hits - 1 {
+			f.tryLong(3 + 4*bits.TrailingZeros64(hits))
+		}
+		for from := carried - 2; from <= carried && f.sieve.hasShort; from += 2 {
+			for hits := f.sieve.sampleTrigrams(&f.block, from); hits != 0; hits &= hits - 1 {
+				f.tryShort(from + 4*bits.TrailingZeros64(hits))
 			}
 		}
 		*(*[longGram]byte)(f.kept[:]) = [longGram]byte(f.kept[f.size-carried:])
@@ -84,9 +89,12 @@ func (f *sifter) tryLong(sample int) {
 	}
 }
 
-func (f *sifter) tryShort(at int) {
-	if loaded := binary.LittleEndian.Uint32(f.kept[at:]); at+shortGram <= f.size && f.sieve.hasShortPart(loaded) {
-		f.tryGram(uint64(bits.ReverseBytes32(loaded)), at+shortGram-1, shortGram)
+// tryShort checks the two short grams that the trigram at sample is in.
+func (f *sifter) tryShort(sample int) {
+	for at := sample - 1; at <= min(sample, f.size-shortGram); at++ {
+		if gram := uint64(binary.BigEndian.Uint32(f.kept[at:])); f.sieve.startsShort(gram) {
+			f.tryGram(gram, at+shortGram-1, shortGram)
+		}
 	}
 }
 
@@ -108,52 +116,45 @@ func (f *sifter) tryGram(gram uint64, last, size int) {
 	}
 }
 
-// offsetOf returns where kept[i] is in the text. Calls must not go backwards.
+// offsetOf returns where kept[i] is in the text.
 func (f *sifter) offsetOf(i int) int {
-	for words := min(blockSize, len(f.text)-f.base) / wordSize; f.word < words && f.tallies[f.word+1].count(tallyKept) <= i; {
+	if int(f.offsets[f.word]) > i {
+		f.word = 0
+	}
+	for words := min(blockSize, len(f.text)-f.base) / wordSize; f.word < words && int(f.offsets[f.word+1]) <= i; {
 		f.word++
 	}
 	at := f.base + f.word*wordSize
-	for kept := f.tallies[f.word].count(tallyKept); ; at++ {
-		if kept += f.sieve.tallies[f.text[at]].count(tallyKept); kept > i {
+	for kept := int(f.offsets[f.word]); ; at++ {
+		if kept += f.sieve.classes.tallies[f.text[at]].count(tallyKept); kept > i {
 			return at
 		}
 	}
 }
 
-// findStretches looks for two words in a row that could be all base64 or all hex.
-func (f *sifter) findStretches(words int) {
-	last := f.lastWord
-	for i := range words {
-		word := f.tallies[(i+1)%32] - f.tallies[i%32]
-		pair := word + last
-		if pair&(0xff*tallyNotBase64) == 0 || pair&(0xff*tallyNotHex) == 0 {
-			f.measure(f.base+i*wordSize, pair)
-		}
-		last = word
+func (f *sifter) measureBase64(at int) {
+	if at < f.base64End {
+		return
 	}
-	f.lastWord = last
+	e, _ := f.around(at, f.base64End, tallyNotBase64)
+	if f.base64End = e.end; e.end-e.start >= base64Stretch && !all(f.text[e.start:e.end], isFiller) {
+		f.base64 = append(f.base64, stretch{extent: e})
+	}
 }
 
-// measure adds the stretches around text[at] that are long enough.
-func (f *sifter) measure(at int, pair tally) {
-	if at >= f.base64End && pair.count(tallyNotBase64) == 0 && pair.count(tallyKept) > 0 {
-		e, _ := f.around(at, f.base64End, tallyNotBase64)
-		if f.base64End = e.end; e.end-e.start >= base64Stretch {
-			f.base64 = append(f.base64, stretch{extent: e})
-		}
+func (f *sifter) measureHex(at int) {
+	if at < f.hexEnd {
+		return
 	}
-	if at >= f.hexEnd && pair.count(tallyNotHex) == 0 && pair.count(tallyHexDigit) >= shortGram {
-		e, digits := f.around(at, f.hexEnd, tallyNotHex)
-		if f.hexEnd = e.end; digits >= hexStretch {
-			f.hex = append(f.hex, stretch{extent: e})
-		}
+	e, digits := f.around(at, f.hexEnd, tallyNotHex)
+	if f.hexEnd = e.end; digits >= hexStretch {
+		f.hex = append(f.hex, stretch{extent: e})
 	}
 }
 
 // around returns the text around at, from floor on, without a byte of the stop kind, and counts its hex digits.
 func (f *sifter) around(at, floor int, stop tally) (e extent, digits int) {
-	tallies, text := &f.sieve.tallies, f.text
+	tallies, text := &f.sieve.classes.tallies, f.text
 	start, floor := at, max(floor, at-lookbehind)
 	for start > floor && tallies[text[start-1]]&stop == 0 {
 		start--

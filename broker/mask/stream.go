@@ -3,13 +3,16 @@ package mask
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"pentect/broker/detect"
 )
 
 const (
 	// chunkSize is the most new input that one scan takes, which bounds its scratch space.
-	chunkSize = 128 << 10
+	chunkSize = 256 << 10
+	// parallelSize is the least input that is worth a second goroutine.
+	parallelSize = 32 << 10
 	// Held text is scanned again with each write. So that a long secret in small writes does not take
 	// quadratic time, a write pays for rescanBase bytes of that and each of its bytes for rescanRatio more.
 	rescanBase   = 512
@@ -34,6 +37,7 @@ type Stream struct {
 	targets []target // sorted, and not yet output
 	// A value that this stream's detector found counts from there on, however the input was cut.
 	learned []lesson
+	finding bool // the last search found a new value
 	credit  int
 	stale   bool // buf has grown since the last scan
 	resting bool // buf is scrambled
@@ -139,9 +143,7 @@ func (s *Stream) Report() Report {
 func (s *Stream) analyse(more bool) {
 	s.stale = false
 	s.targets = slices.DeleteFunc(s.targets, func(t target) bool { return t.label == "" && t.origin >= s.resume })
-	s.detect(more)
-
-	s.scan(source{s.buf, more}, s.resume)
+	s.search(source{s.buf, more})
 	for _, m := range s.scanner.matches {
 		if t := targetOf(s.buf, m); t.end > s.shown && s.counts(m) {
 			s.targets = append(s.targets, t)
@@ -163,13 +165,38 @@ func (s *Stream) analyse(more bool) {
 	s.learned = slices.DeleteFunc(s.learned, func(l lesson) bool { return l.from <= s.resume })
 }
 
-func (s *Stream) detect(more bool) {
+// search runs the detector, and then the scanner, which must know the values that the detector found.
+func (s *Stream) search(src source) {
 	if s.finder == nil {
 		s.settled = len(s.buf)
+		s.scan(src, s.resume)
 		return
 	}
+	// Most text has no findings, so the two can run side by side, and the scanner again if there are.
+	var scanning sync.WaitGroup
+	early := !s.finding && len(s.buf)-s.settled >= parallelSize
+	if early {
+		scanning.Go(func() { s.scan(src, s.resume) })
+	}
 	var found []detect.Finding
-	found, s.settled = s.finder.Scan(s.buf, s.settled, !more)
+	found, s.settled = s.finder.Scan(s.buf, s.settled, !src.more)
+	scanning.Wait()
+
+	// Learning takes the scanner, so the early results are set aside.
+	matches, openings := s.scanner.matches, s.scanner.openings
+	if early && len(found) > 0 {
+		s.scanner.matches, s.scanner.openings = nil, nil
+	}
+	if s.finding = s.learnAll(found); s.finding || !early {
+		s.scan(src, s.resume)
+	} else {
+		s.scanner.matches, s.scanner.openings = matches, openings
+	}
+}
+
+// learnAll reports whether any of the values is new.
+func (s *Stream) learnAll(found []detect.Finding) bool {
+	known := len(s.learned)
 	for _, f := range found {
 		t, fresh, ok := s.learn(s.buf, f)
 		if ok {
@@ -179,6 +206,7 @@ func (s *Stream) detect(more bool) {
 			s.learned = append(s.learned, lesson{t.entry, f.End})
 		}
 	}
+	return len(s.learned) > known
 }
 
 // counts reports whether m's value was known by the time the stream reached it.

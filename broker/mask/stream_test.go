@@ -138,6 +138,19 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestFindingInALargeWrite(t *testing.T) {
+	token := randomText(seeded(1), alnum, 30)
+	s := newSession().useMarks()
+	s.set("PASSWORD", password)
+	filler := strings.Repeat("filler ", parallelSize/5)
+	text := filler + password + " «" + token + "» " + token + "\n"
+	for range 2 {
+		if got := shape(s.writes(false, text, filler, text)); got != filler+"§ «§» §\n"+filler+filler+"§ «§» §\n" {
+			t.Errorf("got %q", strings.ReplaceAll(got, filler, ""))
+		}
+	}
+}
+
 func TestFindingThatIsACopyDependsOnItsSource(t *testing.T) {
 	s := newSession().useMarks()
 	s.set("PASSWORD", password)
