@@ -27,6 +27,7 @@ type Index struct {
 	hasher
 	sieve    *sieve
 	nodes    table[uint32] // the prefixes of patterns, and every other question with a yes or no
+	grams    table[uint32] // to their roles
 	windows  table[uint64] // to the entry that each is from
 	patterns map[uint64]patternEnd
 	exact    map[uint64]entryID
@@ -34,12 +35,11 @@ type Index struct {
 	traces   []*traceSet
 
 	// Shortcuts that save lookups.
-	firsts     [256]uint8 // for a byte, the kinds that can start with it, as bits
-	tiny       [256]bool  // the first bytes of patterns too short for a gram
-	lengths    [64]uint64 // the lengths of patterns, as bits
-	hasTiny    bool
-	hasAnchors bool // grams of encoded patterns
-	hasBinary  bool // some pattern is not ASCII
+	firsts    [256]uint8 // for a byte, the kinds that can start with it, as bits
+	tiny      [256]bool  // the first bytes of patterns too short for a gram
+	lengths   [64]uint64 // the lengths of patterns, as bits
+	hasTiny   bool
+	hasBinary bool // some pattern is not ASCII
 
 	startCount, hexStartCount, windowCount int // for judging how telling a short match is
 	foundBytes, markerBytes                int
@@ -64,11 +64,34 @@ type patternEnd struct {
 	verbatim bool // only a byte-for-byte copy counts
 }
 
+// role is a set of things that a gram is the first of.
+type role uint32
+
+const (
+	startsPattern role = 1 << iota
+	startsWindow
+	startsBase64 // a pattern too short to make a stretch when encoded
+	startsHex
+	roleBits = iota
+)
+
+func (x *Index) rolesOf(gram uint64) role {
+	roles, ok := x.grams.get(x.of(domainGram, gram))
+	if !ok {
+		return 0
+	}
+	return role(roles)
+}
+
+func (x *Index) addRole(gram uint64, r role) {
+	x.grams.put(x.of(domainGram, gram), uint32(x.rolesOf(gram)|r), true)
+}
+
 // NewIndex returns an empty index with a new random key.
 func NewIndex() *Index {
 	x := &Index{hasher: newHasher(), patterns: map[uint64]patternEnd{}, exact: map[uint64]entryID{}}
-	x.sieve = newSieve(x.of(domainStart, 1<<63))
-	x.windows.dataBits = entryBits
+	x.sieve = newSieve(x.of(domainGram, 1<<63))
+	x.windows.dataBits, x.grams.dataBits = entryBits, roleBits
 	return x
 }
 

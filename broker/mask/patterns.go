@@ -145,7 +145,7 @@ func (x *Index) windowVouches(size int, w window) bool {
 
 // start makes the sieve stop where text starts.
 func (a adder) start(text []byte, first byte) {
-	if span(text, isFiller) <= maxLeadingFillers/2 && a.firstGram(domainStart, text) {
+	if span(text, isFiller) <= maxLeadingFillers/2 && a.firstGram(startsPattern, text) {
 		return
 	}
 	// That slows every scan, which a detector's guess at three bytes is not worth.
@@ -155,7 +155,7 @@ func (a adder) start(text []byte, first byte) {
 }
 
 // firstGram adds the longest gram that text starts with, if it has one.
-func (a adder) firstGram(d domain, text []byte) bool {
+func (a adder) firstGram(r role, text []byte) bool {
 	gram, size := gramOf(text, longGram)
 	switch {
 	case size < shortGram:
@@ -166,7 +166,7 @@ func (a adder) firstGram(d domain, text []byte) bool {
 	default:
 		a.sieve.addLong(gram)
 	}
-	a.nodes.add(a.of(d, gram))
+	a.addRole(gram, r)
 	return true
 }
 
@@ -197,16 +197,15 @@ func (a adder) encodedStarts(text []byte) {
 	for skip := range 3 {
 		for _, alphabet := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 			rest := text[skip:]
-			a.firstGram(domainBase64, alphabet.AppendEncode(encoded, rest)[:len(rest)*8/6])
+			a.firstGram(startsBase64, alphabet.AppendEncode(encoded, rest)[:len(rest)*8/6])
 		}
 	}
 	lower, _ := gramOf(hex.AppendEncode(encoded, text), longGram)
 	upper := lower &^ (lower & 0x4040404040404040 >> 1)
 	for _, gram := range []uint64{lower, upper} {
 		a.sieve.addLong(gram)
-		a.nodes.add(a.of(domainHex, gram))
+		a.addRole(gram, startsHex)
 	}
-	a.hasAnchors = true
 }
 
 // addWindows adds every 16 bytes in a row of text that would not turn up in ordinary output.
@@ -245,11 +244,11 @@ func (a adder) window(piece []byte, w window) {
 	if size < longGram || !a.windows.put(a.ofWindow(w), uint64(a.id), a.stored) {
 		return
 	}
-	a.nodes.add(a.of(domainWindowStart, gram))
+	a.addRole(gram, startsWindow)
 	a.unescaped(piece, func(plain []byte) {
 		if gram, size := gramOf(plain, longGram); size == longGram {
 			a.sieve.addLong(gram)
-			a.nodes.add(a.of(domainStart, gram))
+			a.addRole(gram, startsPattern)
 		}
 	})
 	a.firsts[piece[0]] |= 1 << domainWindow

@@ -22,8 +22,11 @@ func gramOf(text []byte, limit int) (gram uint64, size int) {
 }
 
 const (
-	gramBits  = 22
-	shortBits = 18
+	gramBits      = 22
+	shortBits     = 18
+	minFoldedBits = 15
+	// sparseness is how many bits sieve.folded has for each that is set.
+	sparseness = 24
 )
 
 // sieve is a pair of bitmaps that rule out nearly every position of ordinary text.
@@ -32,24 +35,62 @@ type sieve struct {
 	classes  *classes
 	odd      uint32
 	hasShort bool
-	grams    [1 << gramBits / 32]uint32  // every short gram within the long grams and windows
-	shorts   [1 << shortBits / 32]uint32 // the short grams that start something, and their two trigrams
+	grams    [1 << gramBits / 32]uint32 // every short gram within the long grams and windows
+	// folded is grams at the least resolution that keeps it sparse, so that it stays in the processor's cache.
+	folded            []uint32
+	foldedBits, count uint32
+	shorts            [1 << shortBits / 32]uint32 // the short grams that start something, and their two trigrams
 }
 
 func newSieve(random uint64) *sieve {
-	return &sieve{classes: byteClasses(), odd: uint32(random>>32) | 1}
+	return &sieve{
+		classes: byteClasses(), odd: uint32(random>>32) | 1,
+		folded: make([]uint32, 1<<minFoldedBits/32), foldedBits: minFoldedBits,
+	}
 }
 
 func loadOrder(gram uint64) uint32 { return bits.ReverseBytes32(uint32(gram)) }
 
 func (s *sieve) add(gram uint64) {
 	bit := loadOrder(gram) * s.odd >> (32 - gramBits)
+	if s.grams[bit/32]&(1<<(bit%32)) != 0 {
+		return
+	}
 	s.grams[bit/32] |= 1 << (bit % 32)
+	s.fold(bit)
+	if s.count++; s.count*sparseness > 1<<s.foldedBits && s.foldedBits < gramBits {
+		s.unfold()
+	}
+}
+
+func (s *sieve) fold(bit uint32) {
+	bit >>= gramBits - s.foldedBits
+	s.folded[bit/32] |= 1 << (bit % 32)
+}
+
+// unfold doubles the resolution of s.folded.
+func (s *sieve) unfold() {
+	if s.foldedBits++; s.foldedBits == gramBits {
+		s.folded = s.grams[:]
+		return
+	}
+	s.folded = make([]uint32, 1<<s.foldedBits/32)
+	for i, word := range &s.grams {
+		for ; word != 0; word &= word - 1 {
+			s.fold(uint32(32*i + bits.TrailingZeros32(word)))
+		}
+	}
 }
 
 func (s *sieve) has(gram uint64) bool {
 	bit := loadOrder(gram) * s.odd >> (32 - gramBits)
 	return s.grams[bit/32]&(1<<(bit%32)) != 0
+}
+
+// mayHave is a rougher and faster has.
+func (s *sieve) mayHave(gram uint64) bool {
+	bit := loadOrder(gram) * s.odd >> ((32 - s.foldedBits) % 32)
+	return s.folded[bit/32]&(1<<(bit%32)) != 0
 }
 
 func (s *sieve) addLong(gram uint64) {
@@ -74,7 +115,7 @@ func (s *sieve) startsShort(gram uint64) bool {
 
 // sampleGrams tests the short grams at from, from+4 and so on. Bit i of the result is for the ith.
 func (s *sieve) sampleGrams(b *block, from int) uint64 {
-	return sample(b.kept[from:], (b.size-from)/4, s.odd, 32-gramBits, s.grams[:])
+	return sample(b.kept[from:], (b.size-from)/4, s.odd, 32-s.foldedBits, s.folded)
 }
 
 // sampleTrigrams does the same for the trigrams of short starts. The shift leaves the fourth byte out of the hash.

@@ -80,12 +80,15 @@ func (f *sifter) sift(l *leads, text []byte, from int) {
 
 // tryLong checks the four long grams that the short gram at sample stands for.
 func (f *sifter) tryLong(sample int) {
+	// All four have the next short gram in them too.
+	if !f.sieve.mayHave(uint64(binary.BigEndian.Uint32(f.kept[sample+1:]))) {
+		return
+	}
 	for at := sample - 3; at <= min(sample, f.size-longGram); at++ {
 		gram := binary.BigEndian.Uint64(f.kept[at:])
-		if !f.sieve.has(gram) || !f.sieve.has(gram>>32) || !f.sieve.has(gram>>16) {
-			continue
+		if f.sieve.mayHave(gram) && f.sieve.mayHave(gram>>32) && f.sieve.has(gram>>16) {
+			f.tryGram(gram, at+longGram-1, longGram)
 		}
-		f.tryGram(gram, at+longGram-1, longGram)
 	}
 }
 
@@ -100,18 +103,18 @@ func (f *sifter) tryShort(sample int) {
 
 // tryGram adds the leads of a gram of size bytes whose last is kept[last].
 func (f *sifter) tryGram(gram uint64, last, size int) {
-	if f.nodes.has(f.of(domainWindowStart, gram)) || f.nodes.has(f.of(domainStart, gram)) {
-		f.starts = appendStarts(f.starts, f.text, f.offsetOf(last)+1, size, false)
-	}
-	if !f.hasAnchors {
+	roles := f.rolesOf(gram)
+	if roles == 0 {
 		return
 	}
-	if f.nodes.has(f.of(domainBase64, gram)) {
-		at := f.offsetOf(last)
+	at := f.offsetOf(last)
+	if roles&(startsPattern|startsWindow) != 0 {
+		f.starts = appendStarts(f.starts, f.text, at+1, size, false)
+	}
+	if roles&startsBase64 != 0 {
 		f.base64 = append(f.base64, stretch{extent{at, at + 1}, true})
 	}
-	if size == longGram && f.nodes.has(f.of(domainHex, gram)) {
-		at := f.offsetOf(last)
+	if roles&startsHex != 0 {
 		f.hex = append(f.hex, stretch{extent{at, at + 1}, true})
 	}
 }

@@ -20,11 +20,8 @@ const (
 
 	domainWindow       // 16 bytes in a row of a random value
 	domainHarmless     // a prefix of a document that holds nothing secret
-	domainStart        // the first gram of a pattern or window
-	domainWindowStart  // the first gram of a window
+	domainGram         // the first gram of a pattern, a window or an encoding
 	domainWindowPrefix // the first four bytes of a window, or fewer
-	domainBase64       // the first gram of a short pattern in base64
-	domainHex          // the same in hex
 	domainName         // the name of a stored word
 	domainLabel        // a label or name in use
 	domainHandle       // a handle in use
@@ -94,7 +91,7 @@ type shard[T uint32 | uint64] struct {
 // find returns the slot that has key, or else the empty one where it belongs.
 func (s *shard[T]) find(key T, dataBits uint8) *T {
 	size := uint64(len(s.slots))
-	for i := uint64(uint32(key>>dataBits)) * size >> 32; ; i++ {
+	for i := uint64(uint32(key>>dataBits)*0x9e3779b9) * size >> 32; ; i++ {
 		if i == size {
 			i = 0
 		}

@@ -282,7 +282,7 @@ func (w *walker) advanceWindow(t *thread, c byte) bool {
 		return true
 	}
 	t.sum, t.kept = t.sum<<8|uint64(c), t.kept+1
-	return t.kept < longGram || x.nodes.has(x.of(domainWindowStart, t.sum))
+	return t.kept < longGram || x.rolesOf(t.sum)&startsWindow != 0
 }
 
 // isTelling reports whether ordinary text is unlikely to have got as far as t.
