@@ -126,32 +126,48 @@ func (e *pdfEvidence) judge(b secrets, _ []byte, _ Result) (Result, error) {
 
 // maskLayers returns each page's masked text layer, and then the masked hidden text. Each is nil if unchanged.
 func (e *pdfEvidence) maskLayers(b secrets) ([][]byte, error) {
-	sheets := make([]*sheet, len(e.pages))
+	texts := make([]mask.Text, len(e.pages))
 	for i, page := range e.pages {
-		sheets[i] = typeset(page.text)
+		texts[i].Data = page.text
 	}
-	matches, err := b.find(sheets...)
+	// The masker would take only the start of a token that the margin cut in two, and would store a scanner's guess.
+	err := redactLoosely(b, texts, func(page int, s *sheet, m loose.Match) bool {
+		return e.pages[page].scanned || (m.Basis != loose.Shape && s.joinsLines(m))
+	})
 	if err != nil {
 		return nil, err
-	}
-	texts := make([]mask.Text, len(e.pages), len(e.pages)+1)
-	for i, page := range e.pages {
-		// The masker would miss the rest of a token that the page's margin cut in two, and anything misread.
-		texts[i].Data = sheets[i].redactTypeset(page.text, slices.DeleteFunc(matches[i], func(m loose.Match) bool {
-			wrapped := m.Basis == loose.Detected && sheets[i].joinsLines(m)
-			return !page.scanned && !wrapped && m.Basis != loose.Stored
-		}))
 	}
 	masked, err := b.mask(append(texts, mask.Text{Data: e.hidden})...)
 	if err != nil {
 		return nil, err
 	}
+	for i := range texts {
+		if masked[i] != nil {
+			texts[i].Data = masked[i]
+		}
+	}
+	// Kerning and ligatures can change how a stored value comes out.
+	err = redactLoosely(b, texts, func(_ int, _ *sheet, m loose.Match) bool { return m.Basis == loose.Stored })
 	for i, page := range e.pages {
-		if masked[i] == nil && !bytes.Equal(texts[i].Data, page.text) {
+		if !bytes.Equal(texts[i].Data, page.text) {
 			masked[i] = texts[i].Data
 		}
 	}
-	return masked, nil
+	return masked, err
+}
+
+// redactLoosely replaces, in each text, the loose matches that count.
+func redactLoosely(b secrets, texts []mask.Text, counts func(text int, s *sheet, m loose.Match) bool) error {
+	sheets := make([]*sheet, len(texts))
+	for i, text := range texts {
+		sheets[i] = typeset(text.Data)
+	}
+	matches, err := b.find(sheets...)
+	for i, found := range matches {
+		found = slices.DeleteFunc(found, func(m loose.Match) bool { return !counts(i, sheets[i], m) })
+		texts[i].Data = sheets[i].redactTypeset(texts[i].Data, found)
+	}
+	return err
 }
 
 func (p pageEvidence) appendText(text, masked []byte, echo, extra []loose.Match, codes []cover) []byte {

@@ -182,5 +182,5 @@ func (s *sheet) edge(i, direction int) int {
 		gap := int(s.cells[next].left+s.cells[next].right) / 2
 		return direction * max(direction*gap, direction*own)
 	}
-	return own + direction*line.Size*3/2
+	return own + direction*line.Size*9/8
 }

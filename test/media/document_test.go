@@ -27,7 +27,8 @@ func TestPDF(t *testing.T) {
 		document
 		want string
 	}{
-		"text":              {document{text: "Runbook\nuse " + value + " for now"}, "use " + handle + " for now"},
+		"text":              {document{text: "Runbook\nuse " + value + ", for now"}, "use " + handle + ", for now"},
+		"spaced out":        {document{text: "Runbook\n" + strings.Join(strings.Split(value, ""), " ")}, handle},
 		"detected":          {document{text: "Runbook\n" + unknown}, "<<GITHUB"},
 		"wrapped":           {document{text: "Runbook\nuse " + wrapped[:30] + "\n" + wrapped[30:64] + "\n" + wrapped[64:98] + "\n" + wrapped[98:] + " today"}, "today"},
 		"image":             {document{text: "Runbook", figure: terminal(t, "$ make deploy\n"+value)}, handle},

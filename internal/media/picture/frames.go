@@ -103,9 +103,10 @@ func (s *stage) show(pixels image.Image, fr frame, visit func(image.Image) error
 	if fr.replace {
 		op = draw.Src
 	}
-	if fr.dispose == gif.DisposalPrevious {
+	switch fr.dispose {
+	case gif.DisposalPrevious:
 		defer copy(canvas.Pix, slices.Clone(canvas.Pix))
-	} else if fr.dispose == gif.DisposalBackground {
+	case gif.DisposalBackground:
 		defer draw.Draw(canvas, fr.area, image.Transparent, image.Point{}, draw.Src)
 	}
 	draw.Draw(canvas, fr.area, pixels, pixels.Bounds().Min, op)
