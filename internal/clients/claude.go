@@ -50,12 +50,7 @@ func (c *claude) route(l *launch) (routes, error) {
 	if err := c.checkManaged(l); err != nil {
 		return nil, err
 	}
-	// The gateway now makes the outside connections, so it needs the proxy that the client would have used.
-	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"} {
-		if value := c.user.text("env", name); value != "" {
-			_ = os.Setenv(name, value)
-		}
-	}
+	adoptProxy(c.variable)
 	upstream, err := l.upstreamOf(gateway.Anthropic, c.variable(claudeBaseURL))
 	return routes{gateway.Anthropic: upstream}, err
 }
@@ -138,6 +133,8 @@ func (c *claude) configure(l *launch) error {
 	for _, name := range pinned {
 		pin(name, l.env[name])
 	}
+	// Background sessions outlive the gateway, and Remote Control copies the transcript to the provider.
+	pin("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1")
 	set(c.flag, false, "remoteControlAtStartup")
 
 	// A file keeps the gateway's token out of the process list.

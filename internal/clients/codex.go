@@ -25,6 +25,7 @@ const (
 type codex struct {
 	overrides []string // the user's own -c, then Pentect's
 	user      settings
+	dotenv    environment
 	provider  string // the id of a provider that the user has defined, or ""
 	upstream  gateway.Provider
 	keyInEnv  bool
@@ -41,6 +42,9 @@ func (c *codex) route(l *launch) (routes, error) {
 		return nil, err
 	}
 	if err := c.checkHooks(l); err != nil {
+		return nil, err
+	}
+	if err := c.readDotenv(l); err != nil {
 		return nil, err
 	}
 	c.upstream = gateway.OpenAI
@@ -74,7 +78,7 @@ func (c *codex) findLogin(l *launch) error {
 		status, _ := exec.Command(l.program, "login", "status").CombinedOutput()
 		usesKey = strings.Contains(string(status), "API key")
 	default:
-		c.keyInEnv = os.Getenv("OPENAI_API_KEY") != ""
+		c.keyInEnv = os.Getenv("OPENAI_API_KEY")+c.dotenv["OPENAI_API_KEY"] != ""
 		usesKey = c.keyInEnv
 	}
 	if !usesKey {

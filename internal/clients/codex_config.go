@@ -41,6 +41,20 @@ func (c *codex) read(l *launch) (err error) {
 	return nil
 }
 
+// readDotenv reads the user's .env, whose variables replace even those that the launcher sets.
+func (c *codex) readDotenv(l *launch) error {
+	path := filepath.Join(codexHome(l), ".env")
+	c.dotenv = dotenvSettings(path)
+	adoptProxy(func(name string) string { return c.dotenv[name] })
+	proxied := os.Getenv("HTTP_PROXY")+os.Getenv("http_proxy")+os.Getenv("ALL_PROXY")+os.Getenv("all_proxy") != ""
+	for _, name := range []string{"NO_PROXY", "no_proxy"} {
+		if hosts, listed := c.dotenv[name]; proxied && listed && hosts != "*" && !strings.Contains(hosts, "127.0.0.1") {
+			return l.unprotected(name+" in "+path+" would send unmasked requests to a proxy", "add 127.0.0.1 to it")
+		}
+	}
+	return nil
+}
+
 // checkHooks refuses an administrator's settings that turn Pentect's hook off or decide the route.
 func (c *codex) checkHooks(l *launch) error {
 	managed, err := readTOML(inside(codexSystemDir, "requirements.toml", "managed_config.toml")...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pentect/broker/store"
+	"pentect/internal/dotenv"
 )
 
 // The search for a monorepo's dotenv files goes breadth first and stops at these, so that it never delays a launch.
@@ -41,4 +42,22 @@ func dotenvFolders(project, workDir string) []string {
 		level = next
 	}
 	return slices.Compact(found)
+}
+
+// dotenvSettings returns what a client would learn of its route from dotenv files. Of an API key it keeps only that there is one.
+func dotenvSettings(paths ...string) environment {
+	variables := environment{}
+	for _, path := range paths {
+		pairs, _ := dotenv.ReadFile(path) // the clients also take what they can read
+		for _, pair := range pairs {
+			switch name := pair.Key; {
+			case strings.HasSuffix(name, "_API_KEY"):
+				variables[name] = "set"
+			case strings.HasPrefix(name, "GEMINI_"), strings.HasPrefix(name, "GOOGLE_"), name == "CODE_ASSIST_ENDPOINT", slices.Contains(proxyVariables, name):
+				variables[name] = string(pair.Value)
+			}
+		}
+		dotenv.Wipe(pairs)
+	}
+	return variables
 }

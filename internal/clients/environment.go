@@ -33,6 +33,17 @@ func (e environment) list() []string {
 	return entries
 }
 
+var proxyVariables = []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy"}
+
+// adoptProxy takes on the proxy that the user has configured in a client, since the gateway now makes its outside connections.
+func adoptProxy(configured func(variable string) string) {
+	for _, name := range proxyVariables {
+		if value := configured(name); value != "" {
+			_ = os.Setenv(name, value)
+		}
+	}
+}
+
 // restore undoes the launcher's changes, so that a command learns none of Pentect's addresses and tokens.
 // It can be done twice.
 func (e environment) restore(dir launchDir, p plan) {

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"strings"
 
-	"pentect/internal/dotenv"
 	"pentect/internal/gateway"
 )
 
@@ -25,7 +24,7 @@ var geminiRoutes = []struct {
 // gemini is configured through variables: a project's .env cannot replace one that is set, and they beat its settings.
 type gemini struct {
 	user, project       settings
-	userEnv, projectEnv map[string]string
+	userEnv, projectEnv environment
 }
 
 func (g *gemini) route(l *launch) (routes, error) {
@@ -60,26 +59,9 @@ func (g *gemini) read(l *launch) (err error) {
 		return err
 	}
 	files := []string{".env", filepath.Join(".gemini", ".env")}
-	g.userEnv, g.projectEnv = geminiVariables(inside(home, files...)), geminiVariables(upwards(l.workDir, files...))
+	g.userEnv, g.projectEnv = dotenvSettings(inside(home, files...)...), dotenvSettings(upwards(l.workDir, files...)...)
+	adoptProxy(g.variable)
 	return nil
-}
-
-// geminiVariables returns the settings that the client would find in dotenv files. Of a key it keeps only that there is one.
-func geminiVariables(paths []string) map[string]string {
-	variables := map[string]string{}
-	for _, path := range paths {
-		pairs, _ := dotenv.ReadFile(path) // the client also takes what it can read
-		for _, pair := range pairs {
-			switch {
-			case strings.HasSuffix(pair.Key, "_KEY"):
-				variables[pair.Key] = "set"
-			case strings.HasPrefix(pair.Key, "GEMINI_"), strings.HasPrefix(pair.Key, "GOOGLE_"), strings.HasPrefix(pair.Key, "CODE_ASSIST_"):
-				variables[pair.Key] = string(pair.Value)
-			}
-		}
-		dotenv.Wipe(pairs)
-	}
-	return variables
 }
 
 // variable returns the value that the user, as opposed to a project, gives a variable.

@@ -167,6 +167,9 @@ func (c *shellCall) run(text string) (int, error) {
 		_ = os.Unsetenv(originalPrefix + name)
 	}
 	options := wrapper.Options{Quiet: true}
+	if len(granted) == 0 && !strings.Contains(text, "pentect ") {
+		options.Environ = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, broker.EnvRelay+"=") })
+	}
 	if len(references(text)) == 0 {
 		return wrapper.Launch(client, &shellhook.Launch{Args: append([]string{c.shell}, c.args...)}, options)
 	}

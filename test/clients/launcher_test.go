@@ -1,0 +1,170 @@
+//go:build unix
+
+package clients
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"pentect/test/harness"
+)
+
+var names = []string{"claude", "codex", "gemini", "opencode"}
+
+// withStandIns returns a sandbox in which every client is the given script.
+func withStandIns(t *testing.T, script string) *harness.Sandbox {
+	s := harness.New(t)
+	bin := filepath.Join(s.Root, "bin")
+	for _, name := range names {
+		s.Write(filepath.Join(bin, name), "#!/bin/bash\n"+script)
+	}
+	s.Env = append(s.Env, "PATH="+bin+":"+harness.Path())
+	return s
+}
+
+func TestArgumentsInputAndStatusPassThrough(t *testing.T) {
+	s := withStandIns(t, `printf '[%s]' "$@"; cat; exit 42`)
+	for _, name := range names {
+		result := s.Feed("typed", name, "--help", "--upstream=http://127.0.0.1:1", "--session", "a b", "", "x,y", "--", "--upstream", "-c")
+		harness.Equal(t, result.Status, 42)
+		harness.Contains(t, result.Stdout, "[--help][--session][a b][][x,y][--][--upstream][-c]typed")
+		harness.Lacks(t, result.Stdout, "127.0.0.1:1]")
+	}
+}
+
+func TestGatewayTokenIsInNoArgumentList(t *testing.T) {
+	s := withStandIns(t, `echo "$@" > arguments; env > environment`)
+	for _, name := range names {
+		s.OK(name)
+		var token string
+		for _, word := range strings.FieldsFunc(s.Read("environment"), func(r rune) bool { return strings.ContainsRune("/=\n", r) }) {
+			if len(word) == 32 && strings.Trim(word, "0123456789abcdef") == "" {
+				token = word
+			}
+		}
+		harness.Equal(t, len(token), 32)
+		harness.Lacks(t, s.Read("arguments"), token)
+		harness.Equal(t, len(harness.FilesHolding(t, s.Home, token)), 0)
+	}
+}
+
+func TestTerminalAndSignalsAreTheClients(t *testing.T) {
+	s := withStandIns(t, `trap 'echo interrupted' INT; trap 'echo ended; exit 9' TERM
+		[[ -t 0 && -t 1 && -t 2 ]] && echo "ready on $(tty)"
+		while :; do read -r -t 0.05; done`)
+	term := s.Terminal(s.Command("bash", "-c", `echo "started on $(tty)"; exec pentect claude`))
+	term.Expect("started on ")
+	term.Expect("ready on " + term.Expect("\r\n"))
+	term.Type("\x03")
+	term.Expect("interrupted")
+	harness.Check(t, term.Cmd.Process.Signal(syscall.SIGTERM))
+	harness.Equal(t, term.Wait(), 9)
+	harness.Equal(t, strings.Count(term.Screen(), "interrupted"), 1)
+}
+
+func TestDotenvFilesAreFollowed(t *testing.T) {
+	s := withStandIns(t, `cat .env* services/api/.env; cp later .env.local; pentect mask < later`)
+	s.Write(".env", "GREETING=first odd value 71\r\n")
+	s.Write(".env.example", "SAMPLE=sample odd value 72\n")
+	s.Write("services/api/.env", "NESTED=nested odd value 73\n")
+	s.Write("later", "LATER=later odd value 74\n")
+	output := s.OK("claude")
+	harness.Contains(t, output, "sample odd value")
+	harness.Lacks(t, output, "first odd", "nested odd", "later odd")
+	harness.Lacks(t, s.OK("env", "show-bindings"), "SAMPLE")
+}
+
+func TestOutputForAProgramIsLeftAlone(t *testing.T) {
+	s := withStandIns(t, "cat")
+	value := harness.Token()
+	handle := s.Set("API_TOKEN", value)
+	harness.Equal(t, s.Feed(value, "claude", "-p").OK(t), handle)
+	harness.Equal(t, s.Feed(value, "claude", "-p", "--input-format", "stream-json").OK(t), value)
+}
+
+func TestUnprotectedRoutesRefuseToStart(t *testing.T) {
+	for _, c := range []struct{ command, env, file, content, cause string }{
+		{command: "claude", env: "CLAUDE_CODE_USE_BEDROCK=1", cause: "CLAUDE_CODE_USE_BEDROCK"},
+		{command: "claude", file: "../user/.claude/settings.json", content: "\ufeff{\r\n\"env\":{\"CLAUDE_CODE_USE_VERTEX\":1}}", cause: "CLAUDE_CODE_USE_VERTEX"},
+		{command: "claude", file: "../user/.claude/settings.json", content: `{"env":`, cause: "settings.json is not"},
+		{command: "claude --settings missing.json", cause: "missing.json"},
+		{command: "claude --remote-control", cause: "--remote-control"},
+		{command: "claude --upstream", cause: "http or https"},
+		{command: "codex --oss", cause: "--oss"},
+		{command: "codex", file: "../user/.codex/.env", content: "HTTP_PROXY=http://127.0.0.1:1\nNO_PROXY=example.com", cause: "NO_PROXY"},
+		{command: "codex cloud", cause: "cloud"},
+		{command: "codex exec -c model_provider=amazon-bedrock", cause: "amazon-bedrock"},
+		{command: "codex -c hooks.PreToolUse=[]", cause: "hooks.PreToolUse"},
+		{command: "gemini", env: "GEMINI_SANDBOX=docker", cause: "container"},
+		{command: "gemini", file: ".gemini/settings.json", content: `{"tools":{"sandbox":"podman"}}`, cause: "container"},
+		{command: "gemini", file: ".gemini/.env", content: "GEMINI_SANDBOX=docker", cause: "container"},
+		{command: "opencode run -m amazon-bedrock/m", cause: "amazon-bedrock"},
+		{command: "opencode run --share", cause: "--share"},
+		{command: "opencode", file: "opencode.json", content: `{"model":"own/m","provider":{"own":{"options":{"baseURL":"http://127.0.0.1:1"}}}}`, cause: "provider own"},
+		{command: "opencode", file: ".opencode/opencode.jsonc", content: `{"provider":{"openai":{"npm":"other"}}}`, cause: "library"},
+	} {
+		t.Run(c.cause, func(t *testing.T) {
+			s := withStandIns(t, "echo started")
+			if c.env != "" {
+				s.Env = append(s.Env, c.env)
+			}
+			if c.file != "" {
+				s.Write(c.file, c.content)
+			}
+			s.Run(strings.Fields(c.command)...).Refused(t, c.cause)
+		})
+	}
+}
+
+func TestMissingClient(t *testing.T) {
+	s := harness.New(t)
+	s.Env = append(s.Env, "PATH="+s.Tmp)
+	s.Run("codex").Refused(t, "codex is not on PATH", "npm install")
+}
+
+func TestKilledLaunchersFolderIsRemovedLater(t *testing.T) {
+	s := withStandIns(t, `[[ $* != *die ]] || kill -KILL $PPID`)
+	s.Run("claude", "die")
+	left, _ := filepath.Glob(filepath.Join(s.Home, "run", "launch-*"))
+	harness.Equal(t, len(left), 1)
+	harness.Check(t, os.Chtimes(left[0], time.Time{}, time.Now().Add(-time.Hour)))
+	s.OK("claude")
+	harness.Equal(t, s.Exists(left[0]), false)
+}
+
+func TestDoctor(t *testing.T) {
+	s := withStandIns(t, `case ${0##*/} in claude) echo "99.0.0 (Claude Code)" ;; codex) echo "codex-cli 0.9.1" ;; *) exit 1 ;; esac`)
+	bin := filepath.Join(s.Root, "bin")
+	harness.Check(t, os.Remove(filepath.Join(bin, "opencode")))
+	harness.Check(t, os.Symlink("/bin/bash", filepath.Join(bin, "bash")))
+	s.Env = append(s.Env, "PATH="+bin)
+	statuses := func(want int) []string {
+		result := s.Run("doctor", "--json")
+		harness.Equal(t, result.Status, want)
+		var report struct {
+			Checks []struct{ Name, Status string }
+		}
+		harness.Check(t, json.Unmarshal([]byte(result.Stdout), &report))
+		var lines []string
+		for _, check := range report.Checks {
+			lines = append(lines, check.Name+" "+check.Status)
+		}
+		return lines
+	}
+	harness.Contains(t, strings.Join(statuses(1), "\n"),
+		"broker ok", "bash ok", "claude ok", "codex warning", "gemini failed", "opencode missing", "tesseract missing", "locked memory ")
+
+	harness.Check(t, os.Remove(filepath.Join(bin, "gemini")))
+	statuses(0)
+	harness.Contains(t, s.OK("doctor"), "npm install -g opencode-ai", "tesseract")
+	s.Env = append(s.Env, "CLAUDE_CODE_USE_BEDROCK=1")
+	s.Config("nonsense = 1")
+	lines := statuses(1)
+	harness.Equal(t, slices.Contains(lines, "claude failed") && slices.Contains(lines, "config failed"), true)
+}
