@@ -9,7 +9,7 @@ if (-not (Get-Module -Name PentectHook)) {
 __ENGINE__
 '@ -ScriptBlock {
 __LOADER__
-    } | Import-Module -Global
+    } | Import-Module -Global -Verbose:$false
 }
 
 # Runs the text that a Use-Pentect* command has named. It is dot-sourced and belongs to

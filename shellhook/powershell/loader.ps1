@@ -1,6 +1,7 @@
 # What stays loaded. It starts no process and compiles the engine only when a reference turns up.
 param([string]$Self, [regex]$Mention, [string]$Engine)
 
+$WhatIfPreference, $VerbosePreference, $DebugPreference = $false, 'SilentlyContinue', 'SilentlyContinue'
 $script:trigger = $Mention
 $script:engineModule = $null
 $script:readLine = $function:global:PSConsoleHostReadLine

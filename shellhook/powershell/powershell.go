@@ -92,6 +92,9 @@ func (call invocation) text(script string) string {
 		words[0] = "$input | " + words[0]
 	}
 	for _, arg := range call.args {
+		if name, long := strings.CutPrefix(arg, "--"); long && hasParameter(script, name) {
+			arg = "-" + name
+		}
 		words = append(words, fileArgument(arg))
 	}
 	return strings.Join(words, " ") + "; Complete-PentectBody $? -Script"
@@ -100,6 +103,20 @@ func (call invocation) text(script string) string {
 // readsInput reports whether pwsh would read its stdin for a script, and so keep it from the script's programs.
 func (call invocation) readsInput(script string) bool {
 	return call.piped && regexp.MustCompile(`(?im)\$input\b|^\s*process\s*\{`).MatchString(script)
+}
+
+// hasParameter reports whether a script's param block declares name, which pwsh -File then takes with two dashes too.
+func hasParameter(script, name string) bool {
+	start := regexp.MustCompile(`(?im)^\s*(\[.*\]\s*)?param\s*\(`).FindStringIndex(script)
+	if start == nil {
+		return false
+	}
+	end := start[1]
+	for depth := 1; depth > 0 && end < len(script); end++ {
+		depth += strings.Count(script[end:end+1], "(") - strings.Count(script[end:end+1], ")")
+	}
+	name, _, _ = strings.Cut(name, ":")
+	return bindings.IsVariableName(name) && regexp.MustCompile(`(?i)\$`+name+`\b`).MatchString(script[start[1]:end])
 }
 
 // fileArgument spells an argument of pwsh -File, where only a parameter's name is more than text.

@@ -3,7 +3,6 @@
 package powershell_test
 
 import (
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,13 +15,12 @@ import (
 // prompt is an interactive pwsh with PSReadLine, and the hook in its profile.
 type prompt struct {
 	shell
-	term  *harness.Terminal
-	count int
+	term *harness.Terminal
 }
 
-// The prompt ends the output of one line and counts the lines. A title sequence marks where the output starts.
+// The prompt ends the output of one line, and a title sequence marks where the output starts.
 const profile = `
-function prompt { $status = "$?"; $global:n++; [Console]::Write("{done $global:n $status}"); '> ' }
+function prompt { [Console]::Write("{done $?}"); '> ' }
 Set-PSReadLineOption -PredictionSource None -HistorySavePath "$HOME/history" -AddToHistoryHandler { param($line) [Console]::Write("` + "`e]0;start`a" + `"); $true }
 ` + digest + hook + hook
 
@@ -61,8 +59,7 @@ func (p *prompt) start(line string) {
 // finish returns the rest of a line's output, without terminal codes, and then $?.
 func (p *prompt) finish() string {
 	p.T.Helper()
-	p.count++
-	output := p.term.Expect(fmt.Sprintf("{done %d ", p.count)) + p.term.Expect("}")
+	output := p.term.Expect("{done ") + p.term.Expect("}")
 	p.term.Expect("> ")
 	return strings.TrimSpace(regexp.MustCompile(`\x1b(\[[0-9;?]*[a-zA-Z]|[=>]|]0;\a)|\r`).ReplaceAllString(output, ""))
 }

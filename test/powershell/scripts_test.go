@@ -29,7 +29,7 @@ exit 3
 
 func TestScriptsKeepTheirParametersAndStatus(t *testing.T) {
 	s := newShell(t)
-	args := []string{"it’s $x", "-Force", "-Count:5"}
+	args := []string{"it’s $x", "--force", "-Count:5"}
 	check := func(result harness.Result, file string) {
 		t.Helper()
 		harness.Contains(t, result.Stdout, "it’s $x True 5 35 58 utf-8\n"+file+" True Force Count Name\n25\n", "Key\n---\n"+s.handle)
@@ -103,6 +103,16 @@ Start-Transcript second.txt >$null; [pscustomobject]@{ Key = $key }; throw "bad 
 	harness.Contains(t, s.Read("first.txt"), "host "+s.handle, "output "+s.handle, "error "+s.handle, "transcript end")
 	harness.Contains(t, s.Read("second.txt"), s.handle)
 	harness.Equal(t, strings.Join(harness.FilesHolding(t, s.Root, s.token), " "), "")
+}
+
+func TestHookLivesWithTheUsersSettings(t *testing.T) {
+	s := newShell(t)
+	s.Write("settings.ps1", hook+`
+[Console]::OutputEncoding = [Text.UTF8Encoding]::new()
+$global:WhatIfPreference, $global:ConfirmPreference = $true, 'Low'
+$key = $env:PENTECT_T; $kept.WriteLine($key); $global:inner = [Console]::Out; printf '%s\n' $key.Length`)
+	result := s.hidden(s.pwsh("-Command", `Set-StrictMode -Version Latest; $kept = [Console]::Out; ./settings.ps1; $inner.WriteLine('after')`))
+	harness.Equal(t, result, harness.Result{Stdout: s.handle + "\n35\nafter\n"})
 }
 
 func TestScriptWithoutReferencesNeedsNoBroker(t *testing.T) {

@@ -5,9 +5,10 @@ $script:libc = $null
 $script:display = $null
 
 class Display {
-    [int[]]$Saved
     [TextWriter[]]$Writers
-    [List[StreamWriter]]$Relays = [List[StreamWriter]]::new()
+    # By redirected descriptor, a duplicate of what it was.
+    [Dictionary[int, int]]$Saved = [Dictionary[int, int]]::new()
+    [bool]$Relayed
 }
 
 # Add-Type would start the C# compiler, which takes about a second.
@@ -22,24 +23,40 @@ function Import-Libc {
     $type.CreateType()
 }
 
-# Starts the helper with the real stdout, and puts its relays in the place of descriptors 1 and 2.
+function Set-CloseOnExec([int]$Descriptor) {
+    if ($Descriptor -gt 2) { $null = $libc::ioctl($Descriptor, $IsLinux ? 0x5451 : 0x20006601) } # FIOCLEX
+}
+
+function Copy-Descriptor([int]$From, [int]$To) {
+    if ($libc::dup2($From, $To) -lt 0) { Deny 'cannot redirect the output of the shell' 'use pentect exec --shell powershell' }
+    Set-CloseOnExec $To
+}
+
+# Sends a standard descriptor to a path, and also the duplicate behind its console writer, which
+# PowerShell may have kept. Returns a writer that follows the descriptor from now on.
+function Open-Relay([int]$Standard, [string]$Path) {
+    $relay = [File]::OpenHandle($Path, 'Open', 'Write', 'ReadWrite')
+    foreach ($descriptor in @($Standard) + @(Get-WriterDescriptor $display.Writers[$Standard - 1])) {
+        if ($display.Saved.TryAdd($descriptor, -1)) { $display.Saved[$descriptor] = $libc::dup($descriptor) }
+        Set-CloseOnExec $display.Saved[$descriptor]
+        Copy-Descriptor $relay.DangerousGetHandle().ToInt32() $descriptor
+    }
+    $relay.Dispose()
+    $writer = [StreamWriter]::new([FileStream]::new([Microsoft.Win32.SafeHandles.SafeFileHandle]::new($Standard, $false), 'Write', 0), $Utf8)
+    $writer.AutoFlush = $true
+    $writer
+}
+
+# Starts the helper with the real stdout, and puts its relays in the place of stdout and stderr.
 function Start-Display {
     $script:libc ??= Import-Libc
-    $closeOnExec = $IsLinux ? 0x5451 : 0x20006601 # FIOCLEX
-    $script:display = [Display]@{ Saved = $libc::dup(1), $libc::dup(2); Writers = [Console]::Out, [Console]::Error }
-    $null = $libc::ioctl($display.Saved[1], $closeOnExec)
-    Start-Helper '--stdout', $display.Saved[0]
-    $null = $libc::ioctl($display.Saved[0], $closeOnExec)
-    foreach ($path in Invoke-Helper show) {
-        $relay = [StreamWriter]::new([FileStream]::new($path, 'Open', 'Write', 'ReadWrite', 0), $Utf8)
-        $relay.AutoFlush = $true
-        $display.Relays.Add($relay)
-        if ($libc::dup2($relay.BaseStream.SafeFileHandle.DangerousGetHandle().ToInt32(), $display.Relays.Count) -lt 0) {
-            Deny 'cannot redirect the output of the shell' 'use pentect exec --shell powershell'
-        }
-    }
-    [Console]::SetOut($display.Relays[0])
-    [Console]::SetError($display.Relays[1])
+    $script:display = [Display]@{ Writers = [Console]::Out, [Console]::Error }
+    $display.Saved[1] = $libc::dup(1)
+    Start-Helper '--stdout', $display.Saved[1]
+    $out, $errors = Invoke-Helper show
+    $display.Relayed = $true
+    [Console]::SetOut((Open-Relay 1 $out))
+    [Console]::SetError((Open-Relay 2 $errors))
 }
 
 # Returns when all that was written has been shown.
@@ -49,10 +66,9 @@ function Stop-Display {
     $script:display = $null
     [Console]::SetOut($ending.Writers[0])
     [Console]::SetError($ending.Writers[1])
-    foreach ($descriptor in 1, 2) {
-        $null = $libc::dup2($ending.Saved[$descriptor - 1], $descriptor)
-        $null = $libc::close($ending.Saved[$descriptor - 1])
+    foreach ($entry in $ending.Saved.GetEnumerator()) {
+        Copy-Descriptor $entry.Value $entry.Key
+        $null = $libc::close($entry.Value)
     }
-    foreach ($relay in $ending.Relays) { $relay.Dispose() }
-    if ($ending.Relays.Count) { $null = Invoke-Helper drain }
+    if ($ending.Relayed) { $null = Invoke-Helper drain }
 }

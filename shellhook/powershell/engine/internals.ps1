@@ -42,6 +42,12 @@ function Write-ProgramInput([PSCmdlet]$Cmdlet, [byte[]]$Bytes) {
     if ($IsWindows) { $null = [Threading.Tasks.Task]::WaitAny(@($stdin.FlushAsync())) }
 }
 
+# Returns the descriptor behind [Console]::Out or Error, unless the user has put another writer there.
+function Get-WriterDescriptor([TextWriter]$Writer) {
+    $stream = (Get-Hidden $Writer _out).BaseStream
+    if ($stream -and $stream.GetType().Name -eq 'UnixConsoleStream') { (Get-Hidden $stream _handle).DangerousGetHandle().ToInt32() }
+}
+
 function New-ScriptInfo([string]$Path) {
     $context = Get-Hidden $ExecutionContext _context
     $constructor = [ExternalScriptInfo].GetConstructor($Hidden, [type[]]([string], [string], $context.GetType()))

@@ -10,7 +10,9 @@ param([string]$Self, [regex]$Mention, [bool]$Interactive)
 
 Set-StrictMode -Off
 $ErrorActionPreference = 'Stop'
+# The user's preferences would apply here too.
 $PSDefaultParameterValues = @{}
+$WhatIfPreference, $ConfirmPreference, $VerbosePreference, $DebugPreference = $false, 'None', 'SilentlyContinue', 'SilentlyContinue'
 
 $HandlePattern = [regex]'<<([A-Z][A-Z0-9_]*_[0-9a-f]{16})>>'
 $HookPattern = [regex]'(?i)\bhook\s+powershell\b'
