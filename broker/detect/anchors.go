@@ -15,6 +15,7 @@ type shape []func(byte) bool
 type anchors struct {
 	filter
 	byFirst [256][]*anchor
+	byPair  [1 << 10][]*anchor
 	vendors *vendorTree
 }
 
@@ -84,12 +85,20 @@ func (a *anchors) addWords(words string, r func(s *Scanner, start, end int)) {
 func (a *anchors) addShape(sh shape, r rule) {
 	entry := &anchor{rule: r, size: min(len(sh), gramLen)}
 	a.admitShape(sh, &entry.gram)
-	for c, ok := range entry.gram[0] {
-		if ok {
-			a.byFirst[c] = append(a.byFirst[c], entry)
+	for first, ok := range entry.gram[0] {
+		if !ok {
+			continue
+		}
+		a.byFirst[first] = append(a.byFirst[first], entry)
+		for second, ok := range entry.gram[1] {
+			if list := &a.byPair[pairIndex(byte(first), byte(second))]; ok && (len(*list) == 0 || (*list)[len(*list)-1] != entry) {
+				*list = append(*list, entry)
+			}
 		}
 	}
 }
+
+func pairIndex(first, second byte) int { return int(first&31)<<5 | int(second&31) }
 
 // admitShape fills in g and lets it through the filter. Anchors in one bucket
 // let each other's mixtures through, so those that admit much are kept apart.
@@ -120,7 +129,11 @@ func (a *anchors) admitShape(sh shape, g *gram) {
 // run applies the rules that are anchored at i.
 func (a *anchors) run(s *Scanner, i int) {
 	head := s.b[i:min(i+gramLen, len(s.b))]
-	for _, entry := range a.byFirst[head[0]] {
+	candidates := a.byFirst[head[0]]
+	if len(head) > 1 {
+		candidates = a.byPair[pairIndex(head[0], head[1])]
+	}
+	for _, entry := range candidates {
 		if !entry.matches(head) {
 			continue
 		}
@@ -139,8 +152,8 @@ func (a *anchors) run(s *Scanner, i int) {
 }
 
 func (e *anchor) matches(head []byte) bool {
-	for k := 1; k < len(head); k++ {
-		if !e.gram[k][head[k]] {
+	for k, c := range head {
+		if !e.gram[k][c] {
 			return false
 		}
 	}

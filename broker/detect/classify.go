@@ -70,7 +70,7 @@ func isSetting(value []byte) bool {
 			unknown++
 		}
 	}
-	return located && !(LooksRandom(value) && unknown > 2) || numbers <= 10 && unknown <= 1 && (segments <= 3 || some(value, oneOf(",:")))
+	return located && (unknown <= 2 || !LooksRandom(value)) || numbers <= 10 && unknown <= 1 && (segments <= 3 || some(value, oneOf(",:")))
 }
 
 // isSettingPart judges one run of letters and digits. In a host name or a path, a name need not be in the dictionary.
@@ -88,7 +88,7 @@ func isSettingPart(segment []byte, located bool) bool {
 			if len(piece) > 2 || !located && len(segment) > 6 {
 				return false
 			}
-		case len(piece) > 2 && !inDictionary(piece) && !(located && pronounceable(piece)):
+		case len(piece) > 2 && !inDictionary(piece) && (!located || !pronounceable(piece)):
 			return false
 		}
 	}

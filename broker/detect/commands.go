@@ -30,7 +30,7 @@ var secretFlags = [...]struct {
 }{
 	{'p', " mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb mariadb-dump 7z 7za unrar ", true},
 	{'p', " sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rabbitmqadmin unlock-keychain create-keychain ", false},
-	{'P', " sqlcmd bcp zip unzip ipmitool mosquitto_pub mosquitto_sub ", false},
+	{'P', " sqlcmd bcp zip unzip ipmitool mosquitto_pub mosquitto_sub ", false}, //nolint:misspell // The broker is spelled so.
 	{'k', " enc ", false},
 	{'a', " redis-cli valkey-cli ", false},
 	{'w', " ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami add-generic-password ", false},

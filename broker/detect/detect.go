@@ -85,8 +85,7 @@ func New(o Options) (d *Detector, warnings []string) {
 func (d *Detector) NewScanner(h Hint) *Scanner {
 	s := &Scanner{Detector: d, credit: maxCredit, tried: make([]int, len(d.user))}
 	s.file, s.fileName = kindOfFile(h.FileName), h.FileName
-	if h.Field != "" {
-		s.whole = field{strength: strengthOf([]byte(h.Field))}
+	if s.whole.strength = strengthOf([]byte(h.Field)); s.whole.strength > harmless {
 		s.wholeLabel = labelOf([]byte(h.Field))
 	}
 	s.patient = h != Hint{}

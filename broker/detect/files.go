@@ -19,10 +19,13 @@ const (
 )
 
 func kindOfFile(name string) fileKind {
+	if name == "" {
+		return ordinaryFile
+	}
 	name = strings.ToLower(strings.ReplaceAll(name, `\`, "/"))
 	folders, base := strings.Split(path.Dir(name), "/"), path.Base(name)
 	switch ext := path.Ext(base); {
-	case name == "", ext == ".pub", slices.Contains([]string{"known_hosts", "authorized_keys"}, strings.TrimSuffix(base, ".old")):
+	case ext == ".pub", slices.Contains([]string{"known_hosts", "authorized_keys"}, strings.TrimSuffix(base, ".old")):
 		return ordinaryFile
 	case strings.HasPrefix(base, ".env"), ext == ".env", base == ".dev.vars":
 		return dotenvFile
@@ -109,8 +112,8 @@ func (s *Scanner) keyLine(i int) {
 	end := s.run(i, not(isBreak), MaxFinding)
 	line := s.slice(i, end)
 	if starts(line, pemBegin) && isPublicArmour(line) {
-		if after, closed := s.armourEnd(i); closed {
-			s.outcome.skipTo = after
+		if body := s.armoured(i); body.closed {
+			s.outcome.skipTo = body.end
 		}
 		return
 	}

@@ -16,7 +16,7 @@ func (f field) admits(value []byte, quoted bool) bool {
 		plausible = len(value) >= 20 && all(value, isTokenByte) && isGenerated(value) && (some(value, isDigit) || isChoppy(value)) && !isUUID(value) && !hasDigest(value) ||
 			len(value) == 32 && all(value, isHex) && f.quoted && !all(value, isDigit)
 	case likely:
-		plausible = len(value) >= 16 && isGenerated(value) && !startsFold(value, "abcdefghijklmnopqrstuvwxyz") && !(hasDigest(value) && !all(value, isHex) && !isUUID(value)) ||
+		plausible = len(value) >= 16 && isGenerated(value) && !startsFold(value, "abcdefghijklmnopqrstuvwxyz") && (!hasDigest(value) || all(value, isHex) || isUUID(value)) ||
 			len(value) >= 10 && looksChosen(value) && some(value, isPasswordSymbol) && (quoted || f.shouts) ||
 			(quoted || f.shouts) && isLoginPair(value) || f.shouts && f.tight && len(value) >= 10 && all(value, isAlnum) && isGenerated(value) && !all(value, isHex)
 	case token:

@@ -37,7 +37,7 @@ func (m *machine) search(t *text, r *userRule, from, anchor int) (best match, ne
 	m.now, next = m.now[:0], from
 	m.step++
 	found := false
-	for i := from; i < anchor+maxMatch && (i <= anchor || len(m.now) > 0); {
+	for i := from; i < anchor+maxMatch && (i <= anchor || len(m.now) > 0 || r.triesLine && !found && i < anchor+maxContext && !isBreak(t.at(i-1))); {
 		m.next = m.next[:0]
 		if !found && i <= anchor+maxSeeding {
 			t.consider(m.earliest(r, i, m.now))
@@ -135,9 +135,10 @@ func (t *text) runeAt(i int) (rune, int) {
 // contextAt returns the assertions that hold at i. A carriage return ends a line too.
 func (t *text) contextAt(i int) syntax.EmptyOp {
 	side := func(c byte) rune {
-		if c == '\r' {
+		switch c {
+		case '\r':
 			return '\n'
-		} else if c == 0 {
+		case 0:
 			return -1
 		}
 		return rune(c)

@@ -28,7 +28,8 @@ func isPublicArmour(text []byte) bool {
 
 func isTitleByte(c byte) bool { return isAlnum(c) || c == ' ' }
 
-// privateKey handles the armoured key at i. The finding is all of it, so that its handle is a usable key.
+// privateKey handles the armoured key at i. The finding is all of it, so that its handle is a
+// usable key. If its lines have numbers or other prefixes, which are no part of it, each is a finding.
 func (s *Scanner) privateKey(i int, label string) {
 	if s.at(i-1) == '-' {
 		return
@@ -40,26 +41,31 @@ func (s *Scanner) privateKey(i int, label string) {
 	if isPublicArmour(s.slice(i, s.run(i+len(pemBegin), isTitleByte, 48))) {
 		return
 	}
-	if end, _ := s.armourEnd(i); end > i {
-		s.report(i, end, label)
+	body := s.armoured(i)
+	if !body.prefixed {
+		s.report(i, body.end, label)
+		return
+	}
+	for _, line := range body.runs {
+		s.report(line[0], line[1], label)
 	}
 }
 
-// armourEnd returns the end of the armoured block at start, and whether it has its END line. If it has not, it
-// ends with its last line of base64, and if it has none of those either the result is start.
-func (s *Scanner) armourEnd(start int) (end int, closed bool) {
+// armoured reads the block at start. It ends with its END line, or else with its
+// last line of base64. If it has none of those, it ends where it starts.
+func (s *Scanner) armoured(start int) keyBody {
+	body := keyBody{end: start, margin: s.lineBefore(start, maxIndent)}
 	i := s.run(start+len(pemBegin), isTitleByte, 48)
 	if !s.has(i, "----") {
-		return start, false
+		return body
 	}
-	body := keyBody{end: start, margin: s.lineBefore(start, maxIndent)}
 	limit := start + MaxFinding - 2*maxIndent
 	for i = s.run(i, is('-'), 5); i < limit && i-body.end < maxContext; {
 		if s.has(i, "-----END ") || s.has(i, "---- END ") {
-			if body.end == start {
-				return start, false
+			if body.closed = body.end > start; body.closed {
+				body.end = s.run(s.run(i+len("-----END "), isTitleByte, 48), is('-'), 5)
 			}
-			return s.run(s.run(i+len("-----END "), isTitleByte, 48), is('-'), 5), true
+			break
 		}
 		next := s.keyPart(&body, i, limit)
 		if next == i {
@@ -67,7 +73,7 @@ func (s *Scanner) armourEnd(start int) (end int, closed bool) {
 		}
 		i = next
 	}
-	return body.end, false
+	return body
 }
 
 // keyBody is the progress through the lines of a key.
@@ -76,6 +82,9 @@ type keyBody struct {
 	end    int    // of the last base64 that is surely the key's
 	lines  int    // the line breaks since then
 	full   bool   // that base64 was a full line, so a shorter one may follow
+
+	runs             [][2]int // the lines of base64
+	prefixed, closed bool
 }
 
 // keyPart returns the end of the part of a key at i, or i if the text there is something else.
@@ -85,7 +94,9 @@ func (s *Scanner) keyPart(body *keyBody, i, limit int) int {
 		if body.lines++; body.lines > 3 {
 			return i
 		}
-		return s.afterMargin(i+1, body.margin)
+		next := s.afterMargin(i+1, body.margin)
+		body.prefixed = body.prefixed || some(s.slice(i, next), func(c byte) bool { return isGraphic(c) && !isQuote(c) })
+		return next
 	case s.colour(i) > i:
 		return s.colour(i)
 	case c == '\\' && !s.has(i, `\/`):
@@ -103,12 +114,13 @@ func (s *Scanner) keyPart(body *keyBody, i, limit int) int {
 	run := s.slice(i, end)
 	switch endsLine := isBreak(s.at(end)) || among(s.at(end), "\\\"'`") || s.has(end, " ---"); {
 	case len(run) >= minKeyLine && !isWordy(run), body.full && endsLine && !isWordy(run) && !all(run, isDigit):
-		*body = keyBody{margin: body.margin, end: end, full: len(run) >= minKeyLine}
+		body.end, body.lines, body.full = end, 0, len(run) >= minKeyLine
 	case body.full && endsLine, len(run) == 5 && run[0] == '=':
 		body.full = false // the last line if the armour's end follows, or OpenPGP's checksum
 	default:
 		return i
 	}
+	body.runs = append(body.runs, [2]int{i, end})
 	return end
 }
 

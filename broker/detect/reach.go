@@ -24,7 +24,7 @@ func (s *Scanner) holdFrom(i int) int {
 	}
 	for _, rule := range s.user {
 		if rule.leadsSecret {
-			hold = min(hold, rule.reach(&s.text, i))
+			hold = min(hold, rule.secretReach(&s.text, i))
 		}
 	}
 	return hold
@@ -43,6 +43,9 @@ func (s *Scanner) reach(i int) int {
 	}
 	if start == i || s.interactive(run, isDigit(s.at(start))) {
 		return i
+	}
+	if opener := s.at(run - 1); opener == '=' || isQuote(opener) && !isAlnum(s.at(run-2)) {
+		return start // no prompt ends so
 	}
 	for first := start; start < i; {
 		segment := s.slice(start, start+span(s.slice(start, i), isAlnum))

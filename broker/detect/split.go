@@ -29,15 +29,29 @@ func (r *userRule) split(tree *syntax.Regexp) bool {
 			continue
 		}
 		openings := openingsOfAll(parts[k:])
-		// The anchor stays at the start unless that is both common and much commoner, since a lead has to be held back.
-		if cost, ok := costOf(openings); ok && leadLen <= maxLead && (best < 0 || bestCost > 1e-4 && cost < bestCost/8) {
+		exact := leadLen <= maxLead && !(captured && (lead[' '] || lead['\n']))
+		// The anchor stays at the start unless that is both common and much commoner, since a lead that may be
+		// secret has to be held back. Holding all text with blanks in it would stop prompts.
+		if cost, ok := costOf(openings); ok && (exact || r.conditions != nil) && (best < 0 || bestCost > 1e-4 && cost < bestCost/8) {
 			best, bestCost = k, cost
-			r.shapes, r.lead, r.leadLen, r.leadsSecret = shapesOf(openings), lead, leadLen, captured && leadLen > 0
+			r.shapes, r.lead, r.leadLen, r.leadsSecret = shapesOf(openings), lead, min(leadLen, maxLead), captured && leadLen > 0
 		}
 		leadLen += min(bytesOf(part, &lead), maxLead/2)
 		captured = captured || part.MaxCap() > 0
 	}
+	if best >= 0 && bestCost > 0.01 && r.conditions != nil && len(r.conditions.keywords) > 0 {
+		r.anchorAtKeywords(tree)
+	}
 	return best >= 0
+}
+
+// anchorAtKeywords serves an expression that could start almost anywhere: it runs on the lines that have a keyword.
+func (r *userRule) anchorAtKeywords(tree *syntax.Regexp) {
+	r.shapes, r.lead, r.leadsSecret, r.triesLine = nil, [256]bool{}, true, true
+	r.leadLen = min(bytesOf(tree, &r.lead), maxLead)
+	for _, keyword := range r.conditions.keywords {
+		r.shapes = append(r.shapes, anyCase(keyword))
+	}
 }
 
 // sequence flattens tree into the parts that follow each other. An OpNoMatch stands where a group opens.

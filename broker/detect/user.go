@@ -28,6 +28,7 @@ type userRule struct {
 	lead        [256]bool // the bytes of the lead
 	leadLen     int
 	leadsSecret bool // the secret may start in the lead
+	triesLine   bool // a match may start anywhere on the rest of the anchor's line
 
 	conditions *gitleaksConditions
 }
@@ -115,6 +116,12 @@ func (r *userRule) reach(t *text, i int) int {
 	return start + span(t.slice(start, i), not(utf8.RuneStart))
 }
 
+// secretReach is the part of reach in which the secret may start. It ends at white space.
+func (r *userRule) secretReach(t *text, i int) int {
+	start := r.reach(t, i)
+	return t.runBack(i, isGraphic, i-start)
+}
+
 // run looks for a match that starts at the anchor i or in the lead before it.
 func (r *userRule) run(s *Scanner, i int) {
 	tried := s.tried[r.index] - s.origin
@@ -123,6 +130,9 @@ func (r *userRule) run(s *Scanner, i int) {
 	}
 	m, next := s.machine.search(&s.text, r, max(r.reach(&s.text, i), tried), i)
 	s.outcome.tried = append(s.outcome.tried, progress{r.index, s.origin + next})
+	if r.leadsSecret {
+		m.secretStart = max(m.secretStart, r.secretReach(&s.text, i))
+	}
 	if m.secretStart < m.secretEnd && (r.conditions == nil || r.conditions.met(s, m)) {
 		s.report(m.secretStart, m.secretEnd, r.label)
 	}

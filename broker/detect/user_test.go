@@ -85,6 +85,10 @@ id = "gadget"
 regex = '''\b[0-9]{7}\b'''
 keywords = ["gadget"]
 [[rules]]
+id = "gizmo"
+regex = '''[a-z]{3,9}[.][a-z]{9}|[a-z]{8}[0-9]'''
+keywords = ["gizmo"]
+[[rules]]
 id = "only-conf"
 path = '''\.conf$'''
 regex = '''zz[0-9]+'''
@@ -94,7 +98,7 @@ path = '''\.p12$'''
 `, "\n", "\r\n")
 	d := newDetector(t, Options{RuleFiles: []string{writeRules(t, rules)}})
 	expect(t, d, Hint{}, "MY_WIDGET_ID = '«a1b2c3d4e5»'\n", "widget=aaaaaaaaab", "widget=skip123456", "widget=0001234567",
-		"widget=a1b2c3d4e5 # public\n", "1234567", "Gadget «1234567»", "zz12")
+		"widget=a1b2c3d4e5 # public\n", "1234567", "Gadget «1234567»", "zz12", "abcdefgh1", "gizmo: x «abcdefgh1»\n", "«abc.gizmodefg»")
 	expect(t, d, Hint{FileName: "a.conf"}, "«zz12»")
 	if found := scan(d, Hint{}, "widget=a1b2c3d4e5"); found[0].Label != "WIDGET_CODE" {
 		t.Errorf("label %s", found[0].Label)

@@ -138,9 +138,10 @@ func (s *Scanner) insideString(i int) bool {
 	}
 	open := false
 	for k := 0; k < len(line); k++ {
-		if line[k] == '\\' {
+		switch line[k] {
+		case '\\':
 			k++
-		} else if line[k] == '"' {
+		case '"':
 			open = !open
 		}
 	}
