@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"pentect/broker/detect"
 	"pentect/internal/ask/asktest"
 	"pentect/test/harness"
 )
@@ -263,4 +264,16 @@ func TestLimits(t *testing.T) {
 		f.open(specFor(Sink{}, "KEY"))
 	}
 	f.refused(specFor(Sink{}, "KEY"), "waiting already")
+}
+
+func TestDetectorsLeaveLinksAlone(t *testing.T) {
+	detector, _ := detect.New(detect.Options{})
+	for range 500 {
+		request, err := newRequest(sink{}, time.Minute)
+		harness.Check(t, err)
+		text := fmt.Sprintf(`{"url":%q}`, request.linkFrom("http://127.0.0.1:40000"))
+		if found, _ := detector.NewScanner(detect.Hint{}).Scan([]byte(text), 0, true); len(found) > 0 {
+			t.Fatalf("%s would be masked as %s", text, found[0].Label)
+		}
+	}
 }

@@ -3,7 +3,6 @@ package ask
 import (
 	"crypto/ecdh"
 	"crypto/rand"
-	"encoding/base64"
 	"encoding/hex"
 	"sync"
 	"time"
@@ -102,9 +101,10 @@ func newCode() string {
 	return string(code[:3]) + "-" + string(code[3:])
 }
 
-// linkFrom puts the public key in the fragment, which browsers do not send.
+// linkFrom puts the public key in the fragment, which browsers do not send. It is in hex
+// because the link may pass through masking, where base64url can look like a prefixed token.
 func (r *Request) linkFrom(base string) string {
-	return base + "/" + r.token + "#" + base64.RawURLEncoding.EncodeToString(r.key.PublicKey().Bytes())
+	return base + "/" + r.token + "#" + hex.EncodeToString(r.key.PublicKey().Bytes())
 }
 
 // Done is closed when the request is written or has expired.

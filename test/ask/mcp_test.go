@@ -4,9 +4,11 @@ package ask_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -66,7 +68,7 @@ func TestTheHostsDialogComesFirst(t *testing.T) {
 		handle := result.Secrets[0].Handle
 		harness.Contains(t, h.text("list_bindings", nil, false), "$PENTECT_API_TOKEN", strings.Trim(handle, "<>"))
 		command := fmt.Sprintf(`test "$(printf %%s "%s" | sha256sum)" = '%s  -' && echo "%s"`, result.Secrets[0].Binding, harness.Digest(token), handle)
-		harness.Equal(t, h.exec(command), execResult{Stdout: handle + "\n"})
+		harness.Equal(t, h.exec(command).Stdout, handle+"\n")
 
 		harness.Lacks(t, h.told(), token, "http")
 		harness.Equal(t, s.Exists(links), false)
@@ -242,4 +244,24 @@ func TestTheServerEndsWithItsHost(t *testing.T) {
 	harness.Contains(t, h.link(h.collect(oneSecret("KEY"))), "https://"+tunnelHost)
 	harness.Check(t, h.session.Close())
 	requireGone(t, strings.Fields(s.Read(note))[0])
+}
+
+func TestTheManualsExample(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("../../docs/mcp.md")
+	harness.Check(t, err)
+	_, example, _ := strings.Cut(string(manual), "### `collect_secret`\n\n```json")
+	var args map[string]any
+	harness.Check(t, json.NewDecoder(strings.NewReader(example)).Decode(&args))
+
+	s := harness.New(t)
+	s.Env = append(s.Env, "BROWSER=false")
+	h := connect(s, hostOptions{})
+	first := h.collect(args)
+	harness.Check(t, asktest.Submit(h.link(first), map[string]string{"STRIPE_SECRET_KEY": password, "DATABASE_URL": "postgres://db"}))
+	harness.Equal(t, fmt.Sprint(h.await(first).Keys), "[STRIPE_SECRET_KEY DATABASE_URL SESSION_SECRET]")
+	generated := strings.Split(s.Read(".env"), "'")[5]
+	harness.Equal(t, len(generated), 43)
+	holds(s, "SESSION_SECRET", generated)
+	harness.Lacks(t, h.told(), generated)
 }

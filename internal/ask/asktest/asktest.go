@@ -9,7 +9,7 @@ import (
 	"crypto/hkdf"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -77,7 +77,7 @@ func Submit(link string, values map[string]string) error {
 // Load fetches the page at link.
 func Load(link string) (*Page, error) {
 	url, fragment, _ := strings.Cut(link, "#")
-	key, err := base64.RawURLEncoding.DecodeString(fragment)
+	key, err := hex.DecodeString(fragment)
 	if err != nil {
 		return nil, err
 	}

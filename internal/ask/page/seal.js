@@ -3,14 +3,11 @@
 const curve = { name: "ECDH", namedCurve: "P-256" };
 const utf8 = (text) => new TextEncoder().encode(text);
 const toBase64 = (bytes) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-
-function fromBase64URL(text) {
-  return Uint8Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (c) => c.charCodeAt(0));
-}
+const fromHex = (text) => Uint8Array.from(text.match(/../g), (pair) => parseInt(pair, 16));
 
 // Throws if the fragment is not a whole public key.
 async function recipientFrom(fragment) {
-  const raw = fromBase64URL(fragment.slice(1));
+  const raw = fromHex(fragment.slice(1));
   return { raw, key: await crypto.subtle.importKey("raw", raw, curve, false, []) };
 }
 
