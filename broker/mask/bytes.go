@@ -28,8 +28,11 @@ func isGutter(c byte) bool {
 
 // isFiller reports whether c is a byte that quoting, wrapping or an encoding
 // may put between the bytes of a secret. Grams leave fillers out.
-func isFiller(c byte) bool {
-	return isSpace(c) || isQuote(c) || isGutter(c) || c == 0 || c == '\\' || c == '+' || c == ':'
+func isFiller(c byte) bool { return fillers[c] }
+
+var fillers = [256]bool{
+	0: true, ' ': true, '\t': true, '\r': true, '\n': true, '"': true, '\'': true, '\\': true, '+': true, ':': true,
+	'|': true, '>': true, '#': true, 0xe2: true, 0x94: true, 0x82: true,
 }
 
 // hexValue is defined only for a hex digit.

@@ -144,6 +144,9 @@ func (w *walker) siteOf(start int) site {
 	if len(before) == 0 && start <= siteContext || len(before) > 0 && isBreak(before[len(before)-1]) {
 		return siteLine
 	}
+	if bytes.HasSuffix(before, []byte(">>")) {
+		return 0 // a handle's label is not a field
+	}
 	operator := trim(func(c byte) bool { return c == '=' || c == ':' || c == '>' })
 	if operator == 0 && blanks == 0 {
 		return 0

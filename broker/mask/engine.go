@@ -94,16 +94,23 @@ func (e *engine) learn(text []byte, f detect.Finding) (t target, fresh, ok bool)
 	id, known := e.Index.lookup(value)
 	t = target{extent: extent{f.Start, f.End}, origin: f.Start, entry: id, label: e.safeLabel(f.Label)}
 	if known.secrecy == detect.Plain || known.found {
-		if e.report.Findings == nil {
-			e.report.Findings = map[string]int{}
-		}
-		e.report.Findings[t.label]++
+		e.count(t.label)
 	}
 	if e.WarnOnly || id != noEntry && known.secrecy >= f.Secrecy || id != noEntry && !known.found {
 		return t, false, !e.WarnOnly
 	}
 	t.entry, fresh = e.keep(value, t.label, max(f.Secrecy, detect.Word))
 	return t, fresh, true
+}
+
+func (e *engine) count(label string) {
+	if e.report.Findings == nil {
+		e.report.Findings = map[string]int{}
+	}
+	if len(e.report.Findings) >= maxLabels && e.report.Findings[label] == 0 {
+		label = bindings.DefaultLabel
+	}
+	e.report.Findings[label]++
 }
 
 // keep puts value in the store and the index.
@@ -145,7 +152,7 @@ func (e *engine) addSource(id entryID) bindings.Handle {
 	return h
 }
 
-// maxLabels bounds engine.labels.
+// maxLabels bounds the maps of labels, since a stream can have any number of field names.
 const maxLabels = 4096
 
 // safeLabel keeps a secret that was used as a field name out of handles and reports.

@@ -48,10 +48,10 @@ type Index struct {
 // entryID is a position in Index.entries.
 type entryID int32
 
-const (
-	noEntry   entryID = -1
-	entryBits         = 22
-)
+const noEntry entryID = -1
+
+// entryBits is enough for the store's limit and the budgets above.
+const entryBits = 22
 
 type entry struct {
 	handle  bindings.Handle // zero if the store was full

@@ -114,6 +114,9 @@ func (a adder) pattern(kind domain, text []byte, verbatim bool) {
 	var w window
 	for i, c := range text {
 		sum, w = a.extend(sum, uint64(c)), w.push(c)
+		if kind == kindToken && i+1 == minToken {
+			a.end(a.of(domainHead, w.newer), false)
+		}
 		if a.windowVouches(i+1, w) {
 			continue
 		}
@@ -124,9 +127,7 @@ func (a adder) pattern(kind domain, text []byte, verbatim bool) {
 			}
 		}
 	}
-	if _, taken := a.patterns[sum]; a.stored || !taken {
-		a.patterns[sum] = patternEnd{a.id, verbatim}
-	}
+	a.end(sum, verbatim)
 	a.firsts[text[0]] |= 1 << kind
 	a.lengths[len(text)/64%64] |= 1 << (len(text) % 64)
 	a.start(text, text[0])
@@ -134,6 +135,12 @@ func (a adder) pattern(kind domain, text []byte, verbatim bool) {
 	a.hasBinary = a.hasBinary || !all(text, isASCII)
 	if 8*len(text)/6 < base64Stretch {
 		a.encodedStarts(text)
+	}
+}
+
+func (a adder) end(sum uint64, verbatim bool) {
+	if _, taken := a.patterns[sum]; a.stored || !taken {
+		a.patterns[sum] = patternEnd{a.id, verbatim}
 	}
 }
 

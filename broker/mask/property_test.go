@@ -3,6 +3,7 @@ package mask
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -81,7 +82,7 @@ func TestAnySixteenBytesAreHidden(t *testing.T) {
 }
 
 var noise = []string{
-	" ", " ", "\n", "\n", "\r\n", "\t", "\x00", "\x1b[0m", "\x1b[31m", `\`, `\n`, `"`, "'", "%", "%20", "&", "&amp;", "=", ": ", ",",
+	" ", " ", "\n", "\n", "\r\n", "\t", "\x00", "\x1b[0m", "\x1b[31m", `\`, `\n`, `"`, "'", "%", "%20", "...", "&", "&amp;", "=", ": ", ",",
 	"<", "<<", ">>", "password=", "postgres", "the quick brown fox", "0000000 61 62", "\xff\xfe", "é", "https://",
 }
 
@@ -195,6 +196,35 @@ func TestFindingsDoNotDependOnCuts(t *testing.T) {
 		}
 		if got := whole.resolve(want); got != text {
 			t.Fatalf("seed %d: round trip of %q\n gives %q", seed, text, got)
+		}
+	}
+}
+
+func TestRealDetectorsKeepThePromises(t *testing.T) {
+	forms := []string{"password=%s", `"api_key": "%s"`, "Authorization: Bearer %s", "https://app:%s@db/x", "token: ghp_%s", "sent %s", "%s"}
+	for seed := range 3 * *rounds {
+		r := seeded(seed)
+		values := []string{randomText(r, alnum, 36), randomText(r, alnum, 12), "postgres"}
+		var text string
+		for range 8 {
+			value := encoders[r.IntN(len(encoders))].encode(r, values[r.IntN(2)])
+			if r.IntN(3) > 0 {
+				value = values[r.IntN(len(values))]
+			}
+			text += fmt.Sprintf(forms[r.IntN(len(forms))], value) + []string{"\n", "\r\n", " "}[r.IntN(3)]
+		}
+		whole := newSession().useDetectors()
+		want := whole.mask(text)
+		if got := newSession().useDetectors().writes(false, randomCuts(r, text)...); got != want {
+			t.Fatalf("seed %d: %q\nwhole %q\n  cut %q", seed, text, want, got)
+		}
+		if got := whole.resolve(want); got != text {
+			t.Fatalf("seed %d: round trip of %q\n gives %q", seed, text, got)
+		}
+		// A request has every value known from its start, as a second masking does.
+		out, _ := whole.Texts(texts(text), nil)
+		if again := whole.mask(string(out[0])); again != string(out[0]) {
+			t.Errorf("seed %d: masking twice\n first %q\nsecond %q", seed, out[0], again)
 		}
 	}
 }

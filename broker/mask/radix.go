@@ -128,45 +128,6 @@ func (src source) escapeAround(at, floor int) (start int, ok bool) {
 	return 0, false
 }
 
-// inBase64Run reports whether c is a base64 digit or padding, or can stand between two digits.
-func inBase64Run(c byte) bool { return isBase64(c) || c == '=' || isBreak(c) || c == 0 }
-
-// wideLine is how many digits in a row make a line of base64, after which a blank may stand for a line break.
-const wideLine = 40
-
-// readBase64 reads one run from at, and what stops it.
-func (r *run) readBase64(src source, at int) {
-	line, gapStart, breaks := 0, at, 0
-	for at < len(src.text) {
-		if size := span(src.text[at:], isBase64); size > 0 {
-			r.digits.copy(src.text, at, at+size)
-			if at += size; gapStart < at-size && breaks > 0 {
-				line = 0
-			}
-			line, gapStart, breaks = line+size, at, 0
-			continue
-		}
-		next := src.readInRun(at)
-		switch s := next.symbol; {
-		case next.cut:
-		case s.is(isBase64):
-			r.digits.put(s, at, next.end)
-			line, gapStart, breaks = line+1, next.end, 0
-		case at-gapStart < maxGap && (s <= 0 || s == '\r' || s == '\n' && breaks == 0 || s.is(isBlank) && (breaks > 0 || line >= wideLine)):
-			if s == '\n' {
-				breaks++
-			} else if s.is(isBlank) {
-				line = 0
-			}
-		default:
-			r.end = next.end
-			return
-		}
-		at = next.end
-	}
-	r.end, r.open = at, src.more
-}
-
 // readInRun is read, except that a % that ends a line does not take the next line's first digits.
 func (src source) readInRun(at int) reading {
 	r := src.read(at)
@@ -225,7 +186,7 @@ func hasASCIIWord(text []byte) bool {
 func (s *scanner) liftMatch(a alignment, m match) {
 	last := a.lastDigit(m.end - 1)
 	m.start, m.telling, m.end = a.start(m.start), a.telling(m.start, m.telling), a.digits.end(last)
-	open := false
+	var open bool
 	if a.radix == hexRadix {
 		m.end, open = a.rowEnd(last, m.end)
 	} else {
@@ -236,30 +197,6 @@ func (s *scanner) liftMatch(a alignment, m match) {
 		s.openings = append(s.openings, opening{m.start, m.telling, open && a.radix == hexRadix})
 	}
 }
-
-// base64End extends a match that ends after used digits of a group to the end
-// of the group, its padding, and the encoded newline that echo adds.
-func (src source) base64End(end, used int) (newEnd int, open bool) {
-	if used == 0 {
-		const newline = "Cg=="
-		rest := src.text[end:]
-		if bytes.HasPrefix(rest, []byte(newline)) {
-			return end + len(newline), false
-		}
-		return end, src.more && bytes.HasPrefix([]byte(newline), rest)
-	}
-	for ; used < 4; used++ {
-		r := src.visibleAt(end)
-		if r.cut || !r.symbol.is(isBase64) && r.symbol != '=' {
-			return end, r.cut
-		}
-		end = r.end
-	}
-	return end, false
-}
-
-// base64Values maps a digit of either alphabet, less '+', to its value plus '0'.
-const base64Values = "n_n_odefghijklm_______0123456789:;<=>?@ABCDEFGHI____o_JKLMNOPQRSTUVWXYZ[\\]^_`abc"
 
 // toValues replaces each digit by its value.
 func (r *run) toValues() {

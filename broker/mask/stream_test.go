@@ -28,6 +28,7 @@ func crowds() map[string]*session {
 	sessions := map[string]*session{"few": newSession(), "tokens": newSession(), "hex": newSession()}
 	sessions["tokens"].fill(seeded(1), 10_000, alnum)
 	sessions["hex"].fill(seeded(1), 10_000, "0123456789abcdef")
+	sessions["detectors"] = newSession().useDetectors()
 	for _, s := range sessions {
 		s.set("TOKEN", randomText(seeded(2), alnum, 35))
 		s.set("PASSWORD", password)
@@ -49,11 +50,16 @@ func TestOrdinaryOutputIsNotDelayed(t *testing.T) {
 			}
 		}
 		for _, prompt := range []string{"Continue? ", "Password:", "name", "[y/N] ", "$ \x1b[0m"} {
-			if got := writeAndPause(stream, prompt); got != prompt {
+			if got := writeAndPause(stream, "\n"+prompt); got != "\n"+prompt {
 				t.Errorf("%s: prompt %q gives %q", name, prompt, got)
 			}
 		}
-		for _, key := range chunks("git commit -m 'Describe what postgres needs' && curl https://api.example.com/health\r\n", 1) {
+		typed := "git commit -m 'Describe what postgres needs'"
+		if s.NewFinder == nil {
+			// To a detector, the host could still turn out to be a token before an @.
+			typed += " && curl https://api.example.com/health"
+		}
+		for _, key := range chunks(typed+"\r\n", 1) {
 			if got := writeAndPause(stream, key); got != key {
 				t.Errorf("%s: key %q gives %q", name, key, got)
 			}

@@ -19,6 +19,7 @@ const (
 	kindWord                   // hidden where it stands as a secret
 
 	domainWindow       // 16 bytes in a row of a random value
+	domainHead         // the first minToken bytes of a token
 	domainHarmless     // a prefix of a document that holds nothing secret
 	domainGram         // the first gram of a pattern, a window or an encoding
 	domainWindowPrefix // the first four bytes of a window, or fewer

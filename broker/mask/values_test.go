@@ -159,6 +159,14 @@ func TestWrapAtAnyOffset(t *testing.T) {
 	}
 }
 
+func TestTruncatedToken(t *testing.T) {
+	token := randomText(seeded(1), alnum, 35)
+	s := newSession()
+	s.set("TOKEN", token)
+	s.set("OTHER", "production_"+token[10:])
+	s.expect(t, token[:10]+"… "+token[:15]+"... "+token[:9]+". production_...", "§… §... "+token[:9]+". production_...")
+}
+
 func TestColourCodesStillArrive(t *testing.T) {
 	value := randomText(seeded(1), alnum, 35)
 	s := newSession()

@@ -1,0 +1,55 @@
+package mask
+
+import "bytes"
+
+const (
+	armourBegin = "-----BEGIN "
+	armourEnd   = "-----END "
+	armourRule  = "-----"
+)
+
+func isArmoured(text []byte) bool {
+	_, rest, ok := bytes.Cut(text, []byte(armourBegin))
+	return ok && bytes.Contains(rest, []byte(armourEnd))
+}
+
+// armouredParts adds the body of each PEM or PGP block, and any text around the blocks.
+func (a adder) armouredParts(text []byte, depth int) (harmless int) {
+	for rest := text; ; {
+		outside, block, ok := bytes.Cut(rest, []byte(armourBegin))
+		if outside = trimSpace(outside); len(outside) >= minToken {
+			a.opaque(outside, maxPartDepth)
+		}
+		if !ok {
+			return harmless
+		}
+		_, block, _ = bytes.Cut(block, []byte(armourRule))
+		if len(rest) == len(text) && len(outside) == 0 {
+			harmless = len(text) - len(block) + span(block, isSpace)
+		}
+		body, block, _ := bytes.Cut(block, []byte(armourEnd))
+		a.armouredBody(body, depth)
+		_, rest, _ = bytes.Cut(block, []byte(armourRule))
+	}
+}
+
+func (a adder) armouredBody(escaped []byte, depth int) {
+	// A key on one line of a dotenv file has \n for its line breaks.
+	body, _ := decodeOnce(make([]byte, 0, len(escaped)), escaped, 0, '\\', 0)
+	defer wipe(body)
+	body = trimSpace(body)
+	for {
+		header, rest, ok := bytes.Cut(body, []byte("\n"))
+		if !ok || !bytes.Contains(header, []byte(": ")) {
+			break
+		}
+		body = rest
+	}
+	a.reflowed(body, "", true)
+	a.reflowed(body, " ", false)
+	for line := range bytes.FieldsSeq(body) {
+		if minTelling <= len(line) && len(line) <= windowSize {
+			a.token(line, false)
+		}
+	}
+}
