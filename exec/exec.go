@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"pentect/bindings"
 	"pentect/broker"
 	"pentect/broker/mask"
 	"pentect/internal/config"
@@ -76,5 +77,12 @@ func WarnOfFindings(session *broker.Session, reports ...mask.Report) {
 
 // noteMaskedDump keeps anyone from taking a masked dump for a backup.
 func noteMaskedDump(count int) {
-	fmt.Fprintf(os.Stderr, "pentect: stdout has %d handle(s) in place of secrets; for the real bytes, use --raw-stdout or pass it through `pentect resolve`\n", count)
+	remedy := "use --raw-stdout or pass it through `pentect resolve`"
+	if os.Getenv(bindings.EnvLauncher) != "" {
+		if info, err := os.Stdout.Stat(); err != nil || !info.Mode().IsRegular() {
+			return // an agent is reading it, and handles are what it should get
+		}
+		remedy = "redirect inside the command that Pentect runs"
+	}
+	fmt.Fprintf(os.Stderr, "pentect: stdout has %d handle(s) in place of secrets; for the real bytes, %s\n", count, remedy)
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"strconv"
 	"syscall"
 
@@ -107,7 +106,6 @@ func startMonitor(table []uintptr) (orders, reports *os.File, pid int, err error
 // Monitor starts the child in the foreground of the terminal on stdout, and reports on it.
 // From first on, its descriptors are its orders, its reports and the user's terminal.
 func Monitor(first int) error {
-	runtime.LockOSThread()
 	for fd := first; fd < first+3; fd++ {
 		syscall.CloseOnExec(fd)
 	}

@@ -12,5 +12,5 @@ const (
 )
 
 // endWithParent passes on the one signal that cannot be forwarded. It goes by the
-// parent's thread, so the caller keeps its goroutine locked to that.
+// parent's thread, which Go ends only when a goroutine exits while locked to it. None here does.
 func endWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }

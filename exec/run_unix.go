@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -32,8 +31,6 @@ var forwarded = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, sys
 // its StatusOf. If Ctrl-C killed the child, Run does not return:
 // this process dies of SIGINT too, since only that makes the calling shell stop its loop or script.
 func Run(spec Spec, client *broker.Client) (status int, err error) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	r := &run{signals: make(chan os.Signal, 16)}
 	status, err = r.execute(spec, client)
 	r.close()

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"reflect"
@@ -66,8 +67,8 @@ func main() {
 }
 
 func run(a *app, args []string) error {
-	var line commandLine
-	parser, err := kong.New(&line, kong.Name("pentect"), kong.Description(description), kong.Bind(a),
+	line := reflect.New(grammarFor(args))
+	parser, err := kong.New(line.Interface(), kong.Name("pentect"), kong.Description(description), kong.Bind(a),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)))
 	if err != nil {
@@ -80,8 +81,30 @@ func run(a *app, args []string) error {
 	if err != nil {
 		return usageError(err)
 	}
-	a.sessionName = line.Session
+	a.sessionName = line.Elem().FieldByName("Session").String()
 	return context.Run()
+}
+
+// grammarFor returns commandLine without the commands that args do not name. Modelling
+// them all would take longer than anything else that a short `pentect exec` does.
+func grammarFor(args []string) reflect.Type {
+	for len(args) > 1 && strings.HasPrefix(args[0], "--session") {
+		args = args[2-min(1, strings.Count(args[0], "=")):]
+	}
+	whole := reflect.TypeFor[commandLine]()
+	var fields []reflect.StructField
+	named := false
+	for _, field := range reflect.VisibleFields(whole) {
+		_, isCommand := field.Tag.Lookup("cmd")
+		isNamed := isCommand && len(args) > 0 && args[0] == cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name))
+		if named = named || isNamed; isNamed || (!isCommand && !field.Anonymous) {
+			fields = append(fields, reflect.StructField{Name: field.Name, Type: field.Type, Tag: field.Tag})
+		}
+	}
+	if !named {
+		return whole
+	}
+	return reflect.StructOf(fields)
 }
 
 // usageError does not repeat an argument too many, which may be a value, as in `pentect set NAME VALUE`.
