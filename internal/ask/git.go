@@ -3,11 +3,13 @@ package ask
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -54,14 +56,13 @@ func (t *target) gitState() gitState {
 	return gitUnignored
 }
 
-// hasRepository passes over an empty .git folder, which some sandboxes leave behind. So does git.
+// hasRepository passes over a .git folder with no HEAD, as git does. Some sandboxes leave one behind.
 func hasRepository(folder string) bool {
-	entries, err := os.ReadDir(filepath.Join(folder, ".git"))
-	if err == nil {
-		return len(entries) > 0
+	info, err := os.Stat(filepath.Join(folder, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Lstat(filepath.Join(folder, ".git", "HEAD"))
 	}
-	_, err = os.Lstat(filepath.Join(folder, ".git"))
-	return err == nil
+	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }
 
 // askGit runs a git command that answers yes with status 0 and no with 1.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -133,7 +132,7 @@ func TestGitStates(t *testing.T) {
 		request.End(Cancelled)
 		return page.Outlook.Git
 	}
-	harness.Check(t, os.Mkdir(f.path(".git"), 0o700))
+	f.write(".git/left-behind", "")
 	harness.Equal(t, state(".env"), "absent")
 	f.git("init", "-q")
 	f.write(".gitignore", "secrets/\n")
