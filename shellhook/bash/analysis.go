@@ -30,11 +30,13 @@ type analysis struct {
 	at     syntax.Node // the current statement
 	site   *site
 
-	scope        *scope
-	branches     int
-	loop         *loop
-	unsettled    bool
-	epoch        int              // counts changes to tainted variables and to functions
+	scope     *scope
+	branches  int
+	loop      *loop
+	unsettled bool
+	// digest sums up the tainted variables and the functions. A call under the same digest has the same result.
+	digest       uint64
+	everTainted  map[string]bool
 	ever         map[string]value // all that each global variable has held
 	everything   field
 	lastArgument field
@@ -71,7 +73,7 @@ type analysis struct {
 func newAnalysis(store shellhook.Store, rt *runtime) *analysis {
 	return &analysis{
 		vault: store, steps: 100_000, runtime: rt, scope: &scope{shell: true}, streams: newStreams(),
-		ever: map[string]value{}, exported: map[string]bool{}, keyed: map[string]bool{}, files: map[string]*field{},
+		everTainted: map[string]bool{}, ever: map[string]value{}, exported: map[string]bool{}, keyed: map[string]bool{}, files: map[string]*field{},
 		redefined: map[string]*text{}, functions: map[string]*function{}, aliases: map[string]bool{}, assigned: map[string]bool{},
 		usable: map[bindings.Ref]error{}, required: map[bindings.Ref]int{}, uses: map[shellhook.Use]int{},
 	}
@@ -136,7 +138,7 @@ func (a *analysis) leftovers() {
 			traps++
 			continue
 		}
-		if b := a.bodies[bodies]; len(b.results) == 0 {
+		if b := a.bodies[bodies]; !b.followed {
 			a.invoke(b, value{anything()}.unkeyed())
 		}
 		bodies++

@@ -199,7 +199,7 @@ func (a *analysis) unset(args value) {
 	for _, name := range names {
 		if f := a.functions[name.text]; f != nil && !onlyVariables {
 			f.uncertain = true
-			a.epoch++
+			a.digest++
 		}
 		if variable, element := variableNamed(name); !element && args[0].text != "-f" && args[0].text != "-n" {
 			a.set(variable, value{})

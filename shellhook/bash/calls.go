@@ -152,25 +152,21 @@ func (a *analysis) withAssignments(assigns []*syntax.Assign, body func()) {
 		return
 	}
 	// Other assignments in body must stay as sure as they are, so this scope is no branch.
-	inner := &scope{parent: a.scope, branches: a.branches, temporary: true}
-	a.scope = inner
-	exported := a.lookup(environment).any()
-	for _, assign := range assigns {
-		f := a.word(assign.Value, context{})
-		if assign.Append {
-			f = value{a.get(assign.Name.Value).any(), f}.joined("")
+	a.push(&scope{temporary: true}, func() {
+		exported := a.lookup(environment).any()
+		for _, assign := range assigns {
+			f := a.word(assign.Value, context{})
+			if assign.Append {
+				f = value{a.get(assign.Name.Value).any(), f}.joined("")
+			}
+			a.setLocal(assign.Name.Value, scalar(f))
+			if f.taint != clean {
+				exported = exported.with(f)
+				a.setLocal(environment, scalar(exported))
+			}
 		}
-		a.setLocal(assign.Name.Value, scalar(f))
-		if f.taint != clean {
-			exported = exported.with(f)
-			a.setLocal(environment, scalar(exported))
-		}
-	}
-	body()
-	a.scope = inner.parent
-	if inner.vars[environment].tainted() {
-		a.epoch++
-	}
+		body()
+	})
 }
 
 // assign follows name=word, name[i]=word and name=(words).

@@ -206,7 +206,7 @@ func (a *analysis) arithmetic(expr syntax.ArithmExpr, c context) field {
 	switch expr := expr.(type) {
 	case *syntax.Word:
 		c.integer, c.quoting = true, doubleQuoted
-		if name := expr.Lit(); syntax.ValidName(name) {
+		if name := a.text.source(expr); syntax.ValidName(name) {
 			return a.bareVariable(name, expr, c).derived(secret)
 		}
 		return a.word(expr, c).derived(secret)

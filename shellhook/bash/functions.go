@@ -16,10 +16,11 @@ type function struct {
 }
 
 type body struct {
-	decl    *syntax.FuncDecl
-	text    *text
-	results map[string]printed
-	active  int
+	decl     *syntax.FuncDecl
+	text     *text
+	results  map[string]printed
+	followed bool
+	active   int
 }
 
 // printed is what a call wrote to stdout and stderr.
@@ -43,7 +44,7 @@ func (a *analysis) define(decl *syntax.FuncDecl) {
 	}
 	b := &body{decl: decl, text: a.text, results: map[string]printed{}}
 	f.bodies, a.bodies = append(f.bodies, b), append(a.bodies, b)
-	a.epoch++
+	a.digest++
 }
 
 // function returns the function of that name, or nil.
@@ -93,8 +94,11 @@ func (a *analysis) invoke(b *body, args value) {
 	key := a.situation(args)
 	result, ok := b.results[key]
 	if !ok {
-		result = a.follow(b, args)
-		b.results[key] = result
+		before := a.digest
+		// A call that leaves a taint behind must be followed each time.
+		if result, b.followed = a.follow(b, args), true; a.digest == before {
+			b.results[key] = result
+		}
 	}
 	a.write(result[0])
 	*a.streams[2] = a.streams[2].with(result[1])
@@ -102,7 +106,7 @@ func (a *analysis) invoke(b *body, args value) {
 
 func (a *analysis) situation(args value) string {
 	var key strings.Builder
-	fmt.Fprint(&key, a.epoch)
+	fmt.Fprint(&key, a.digest)
 	for _, f := range append(value{a.input()}, args...) {
 		fmt.Fprintf(&key, "%q%v%v%v%v", f.text, f.taint, f.altered, f.many, f.refs)
 	}

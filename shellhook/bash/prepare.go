@@ -6,6 +6,7 @@
 package bash
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -51,6 +52,8 @@ type plan struct {
 	*analysis
 	args  []string
 	shell invocation
+	// shellName is $0 for a script on stdin, if it is not the shell's path.
+	shellName string
 	// script is nil if the shell's script, if any, runs as it is.
 	script *text
 	// input is what has been read from stdin, and must be given back.
@@ -231,7 +234,7 @@ func (p *plan) launchScript(launch *shellhook.Launch, first string) (err error) 
 	}
 	switch whole := prelude("") + body; {
 	case shell.mode == fromStdin:
-		launch.Stdin, err = memfile.New([]byte(whole))
+		launch.Stdin, err = memfile.New([]byte(prelude("BASH_ARGV0="+quoteLine(cmp.Or(p.shellName, p.args[shell.at]))+"; ") + body))
 	case shell.mode == fromArgument && len(whole) <= maxArgument:
 		operands[0] = whole
 	case shell.mode == fromArgument:

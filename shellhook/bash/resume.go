@@ -125,7 +125,7 @@ func (s *State) script(p *plan) (*text, error) {
 		p.shell.mode, p.shell.operand, rt.name = fromFile, len(p.args), cmp.Or(s.facts['b'], s.facts['0'])
 		p.args = append(p.args, rt.name)
 	case s.kind() == onStdin:
-		p.shell.operand = len(p.args)
+		p.shell.operand, p.shellName = len(p.args), s.facts['0']
 	default:
 		p.shell.operand, t.last = len(p.args)+len([]string{"-c", "--"}), lastCommand(t.file.Stmts)
 		p.args = append(p.args, "-c", "--", source, s.facts['0'])

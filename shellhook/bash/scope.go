@@ -1,6 +1,9 @@
 package bash
 
 import (
+	"fmt"
+	"hash/fnv"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -18,9 +21,11 @@ const (
 
 // A scope holds a function's local variables, or all that a shell or subshell has assigned.
 type scope struct {
-	vars   map[string]value
-	parent *scope
-	shell  bool
+	vars map[string]value
+	// digests holds what each variable adds to the analysis' digest.
+	digests map[string]uint64
+	parent  *scope
+	shell   bool
 	// temporary marks the variables that stand before a command's name.
 	temporary bool
 	// branches is the analysis' count when the scope began. While it is the same, an assignment surely runs.
@@ -30,15 +35,17 @@ type scope struct {
 // within runs body in a new scope.
 func (a *analysis) within(shell bool, body func()) {
 	a.branches++
-	inner := &scope{parent: a.scope, shell: shell, branches: a.branches}
+	a.push(&scope{shell: shell}, body)
+	a.branches--
+}
+
+func (a *analysis) push(inner *scope, body func()) {
+	inner.parent, inner.branches = a.scope, a.branches
 	a.scope = inner
 	body()
 	a.scope = inner.parent
-	a.branches--
-	for name, v := range inner.vars {
-		if name != positionals && v.tainted() {
-			a.epoch++
-		}
+	for _, digest := range inner.digests {
+		a.digest -= digest
 	}
 }
 
@@ -153,13 +160,14 @@ func (a *analysis) owner(name string) *scope {
 
 func (a *analysis) store(s *scope, name string, v value) {
 	old, existed := s.vars[name]
-	if a.unsettled && name != positionals {
-		v = append(old, v...).blurred()
+	if a.unsettled && (existed || name != positionals) {
+		v = slices.Concat(old, v).blurred()
 	}
 	if s.vars == nil {
-		s.vars = map[string]value{}
+		s.vars, s.digests = map[string]value{}, map[string]uint64{}
 	}
 	s.vars[name] = v
+	a.noteTaint(s, name, v)
 	if s.parent == nil {
 		a.trail.leave(name, v.any())
 	}
@@ -169,24 +177,35 @@ func (a *analysis) store(s *scope, name string, v value) {
 	if existed && old.same(v) {
 		return
 	}
-	a.changed(s, name)
+	a.changed(s)
 	a.everything = a.everything.with(v.any())
 	if s.parent == nil && name != positionals {
-		a.ever[name] = value{append(a.ever[name], v...).any()}.unkeyed()
+		a.ever[name] = value{slices.Concat(a.ever[name], v).any()}.unkeyed()
 	}
 	if name != environment && name != positionals && (a.exportsAll || a.exported[name]) {
 		a.export(v.any())
 	}
 }
 
-// changed notes that a tainted variable of s has changed, for the loops around it and for remembered calls.
-func (a *analysis) changed(s *scope, name string) {
+// changed notes, for the loops around it, that a tainted variable of s has changed.
+func (a *analysis) changed(s *scope) {
 	for l := a.loop; l != nil && s.branches < l.branches; l = l.outer {
 		l.changed = true
 	}
-	if name != positionals {
-		a.epoch++
+}
+
+// noteTaint keeps the digest up to date. A clean variable counts too if it may hide a tainted one.
+func (a *analysis) noteTaint(s *scope, name string, v value) {
+	if name == positionals || (!v.tainted() && !a.everTainted[name]) {
+		return
 	}
+	a.everTainted[name] = true
+	digest := fnv.New64a()
+	if fmt.Fprint(digest, name, s.branches); v.tainted() {
+		fmt.Fprint(digest, v)
+	}
+	a.digest += digest.Sum64() - s.digests[name]
+	s.digests[name] = digest.Sum64()
 }
 
 func (a *analysis) export(f field) {

@@ -83,21 +83,28 @@ func parse(src string, firstLine int) (*text, error) {
 	}
 	source := []byte(src)
 	t.handles = slices.Collect(bindings.FindHandles(source))
-	disguise(source, t.handles)
+	parser := syntax.NewParser(syntax.KeepComments(true))
+	disguise(source, t.handles, "@@")
 	var err error
-	t.file, err = syntax.NewParser(syntax.KeepComments(true)).Parse(bytes.NewReader(source), "")
-	if err != nil {
-		return nil, t.syntaxError(err)
+	if t.file, err = parser.Parse(bytes.NewReader(source), ""); err == nil {
+		return t, nil
 	}
-	return t, nil
+	// Arithmetic takes only a name, which elsewhere could run into one that stands before it.
+	if disguise(source, t.handles, "__"); len(t.handles) > 0 {
+		if file, again := parser.Parse(bytes.NewReader(source), ""); again == nil {
+			t.file = file
+			return t, nil
+		}
+	}
+	return nil, t.syntaxError(err)
 }
 
 // disguise overwrites what the parser would misread with ordinary bytes: a handle's brackets, which
 // look like a here-document, and the carriage returns and invalid UTF-8 that bash takes as they are.
-func disguise(source []byte, handles []bindings.Match) {
+func disguise(source []byte, handles []bindings.Match, filler string) {
 	for _, h := range handles {
-		copy(source[h.Start:], "@@")
-		copy(source[h.End-2:], "@@")
+		copy(source[h.Start:], filler)
+		copy(source[h.End-2:], filler)
 	}
 	for at := 0; at < len(source); {
 		r, size := utf8.DecodeRune(source[at:])

@@ -13,6 +13,8 @@ type context struct {
 	// lazy is set where bash may never get to the part, as in ${A:-…}.
 	lazy    bool
 	integer bool
+	// splits is set in ${A:+…}, where literal text is split too.
+	splits bool
 	// verbatim is set for pentect's own arguments, where a reference stays one.
 	verbatim bool
 }
@@ -61,9 +63,12 @@ func (e *expansion) addExpanded(v value, c context) {
 			e.add(f)
 			continue
 		}
-		for j, piece := range strings.Fields(f.text) {
+		for j, piece := range strings.Split(strings.ReplaceAll(strings.ReplaceAll(f.text, "\t", " "), "\n", " "), " ") {
 			if j > 0 {
 				e.cut()
+			}
+			if piece == "" {
+				continue
 			}
 			if strings.Contains(piece, unknown) {
 				e.add(field{text: piece, many: true, altered: f.taint != clean}.with(f))
@@ -111,7 +116,11 @@ func (a *analysis) parts(e *expansion, parts []syntax.WordPart, c context) {
 		start, end := span(part)
 		switch part := part.(type) {
 		case *syntax.Lit:
-			e.add(a.literal(start, end, c))
+			if f := a.literal(start, end, c); c.splits {
+				e.addExpanded(value{f}, c)
+			} else {
+				e.add(f)
+			}
 		case *syntax.SglQuoted:
 			start, end, q := singleQuotedSpan(part)
 			if c.quoting != bare && q == singleQuoted {
@@ -124,7 +133,11 @@ func (a *analysis) parts(e *expansion, parts []syntax.WordPart, c context) {
 			}
 			a.parts(e, part.Parts, c.in(doubleQuoted))
 		case *syntax.ParamExp:
-			e.addExpanded(a.parameter(part, c), c)
+			if part.Exp != nil && (part.Exp.Op == syntax.AlternateUnset || part.Exp.Op == syntax.AlternateUnsetOrNull) {
+				a.alternative(e, part, c)
+			} else {
+				e.addExpanded(a.parameter(part, c), c)
+			}
 		case *syntax.CmdSubst:
 			e.addExpanded(value{a.output(part.Stmts).derived(secret)}, c)
 		case *syntax.ArithmExp:
@@ -209,6 +222,21 @@ func (a *analysis) parameter(p *syntax.ParamExp, c context) value {
 	return v
 }
 
+// alternative follows ${A:+…}, whose word may be several, or not be there at all.
+func (a *analysis) alternative(e *expansion, p *syntax.ParamExp, c context) {
+	a.variable(p, c)
+	if p.Exp.Word == nil {
+		return
+	}
+	before := len(e.done)
+	c.lazy, c.splits = true, true
+	a.maybe(func() { a.parts(e, p.Exp.Word.Parts, c) })
+	for i := before; i < len(e.done); i++ {
+		e.done[i].many, e.list = true, true
+	}
+	e.current.many = true
+}
+
 func (a *analysis) altered(p *syntax.ParamExp, v value, added field) value {
 	f := v.any().with(added).derived(secret)
 	f.many = a.isList(p)
@@ -226,9 +254,6 @@ func (a *analysis) operated(p *syntax.ParamExp, v value, c context) value {
 		other.cut()
 	}
 	switch p.Exp.Op {
-	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
-		follow()
-		return other.done.unkeyed()
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		follow()
 		return v

@@ -15,8 +15,8 @@ import (
 // A comparison runs scripts through Pentect, and in plain bash with the values in its environment.
 type comparison struct {
 	session
-	bash            string
-	values          []string
+	bash             string
+	values           []string
 	secret, ordinary *strings.Replacer
 }
 

@@ -1,0 +1,193 @@
+package bash
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"pentect/bindings"
+	"pentect/shellhook"
+)
+
+const (
+	handle        = "<<T_0123456789abcdef>>"
+	unknownHandle = "<<GONE_0123456789abcdef>>"
+)
+
+// onlyT is a session that holds one value.
+type onlyT struct{}
+
+func (onlyT) Usable(refs []bindings.Ref) ([]error, error) {
+	reasons := make([]error, len(refs))
+	for i, ref := range refs {
+		if ref.Label() != "T" {
+			reasons[i] = errors.New("unknown " + ref.Label())
+		}
+	}
+	return reasons, nil
+}
+
+func script(text string) shellhook.Command {
+	return shellhook.Command{Script: strings.ReplaceAll(text, "@H@", handle)}
+}
+
+var refused = map[string][]string{
+	"arguments of": {
+		`prog "$PENTECT_T"`, `prog @H@`, `prog 'a @H@'`, `prog "${PENTECT_T:0:4}"`, `prog "${A:-$PENTECT_T}"`, `prog ${A:+"$PENTECT_T"}`,
+		`prog "${A/x/$PENTECT_T}"`, `prog $((PENTECT_T + 1))`, `/bin/echo $PENTECT_T`, `env echo $PENTECT_T`, `command prog @H@`, `exec prog @H@`,
+		`exec echo @H@`, `timeout 5 prog @H@`, `sudo prog @H@`, `bash script.sh @H@`, `bash -c 'echo "$1"' - @H@`,
+		`v=$PENTECT_T; prog "$v"`, `v=$PENTECT_T; w="a$v"; prog "$w"`, `export v=@H@; prog $v`, `v=a; v+=@H@; prog $v`,
+		`v=@H@; if x; then v=plain; fi; prog $v`, `v=@H@; (v=plain); prog $v`, `v=@H@; x && unset v; prog $v`, `v=@H@; v=plain true; prog $v`,
+		`: "${v:=$PENTECT_T}"; prog $v`, `declare "v=$PENTECT_T"; prog $v`, `n=v; declare "$n=$PENTECT_T"; prog $v`,
+		`a=(x @H@); prog "${a[@]}"`, `a=(x @H@); prog "${a[1]}"`, `a=(x @H@); prog "${a[i]}"`, `a=(x @H@); prog "${a[-1]}"`, `a=($x @H@); prog "${a[0]}"`,
+		`a[3]=@H@; prog "${a[*]}"`, `a=(); x && a+=(@H@); prog "${a[@]}"`, `declare -A m; m[k]=@H@; prog "${m[k]}"`, `declare -A m; m[@H@]=1; prog "${!m[@]}"`,
+		`f() { prog "$1"; }; f @H@`, `f() { prog "$@"; }; f a @H@`, `f() { shift; prog "$1"; }; f a @H@`, `f() { x && shift; prog "$1"; }; f a @H@`,
+		`f() { for v; do prog $v; done; }; f @H@`, `f() { g "$1"; }; g() { prog "$1"; }; f @H@`, `f() { v=$PENTECT_T; }; f; prog $v`,
+		`f() { prog $v; }; g() { local v=a; f; }; v=@H@; g; f`, `f() { v=@H@; }; v=a; f; v=a; f; prog $v`,
+		`f() { prog $v; }; f; v=@H@; f`, `f() { prog $v; }; v=@H@ f`, `f() { prog $v; }; g() { local v=@H@; f; }; g`, `f() { prog @H@; }`,
+		`f() { prog $v; }; v=@H@; $action`, `f() { echo @H@; }; prog "$(f)"`, `f() { local -n out=$1; out=@H@; }; f v; prog $v`,
+		`f() { printf -v "$1" %s @H@; }; f v; prog $v`, `run() { "$@"; }; run prog @H@`, `f() { x || f "$2" "$1"; prog "$1"; }; f a @H@`,
+		`set -- @H@; prog "$1"`, `set -e a @H@; prog "$*"`, `read v <<<@H@; prog $v`, `read <<<@H@; prog $REPLY`, `read -ra a <<<@H@; prog ${a[2]}`,
+		`echo @H@ | while read -r v; do prog "$v"; done`, `shopt -s lastpipe; echo @H@ | read v; prog $v`, `mapfile a < <(echo @H@); prog ${a[0]}`,
+		`exec 3<<<@H@; read -u 3 v; prog $v`, `printf -v v %s @H@; prog $v`, `for v in a @H@; do prog $v; done`, `getopts a: o -a @H@; prog $OPTARG`,
+		`while x; do prog $b; b=$a; a=@H@; done`, `[[ @H@ =~ (.*) ]]; prog ${BASH_REMATCH[1]}`, `echo @H@; prog $_`, `v=@H@; n=v; prog ${!n}`,
+		`prog "$(echo @H@)"`, "prog `echo @H@`", `prog "$(printf %s @H@ | base64)"`, `prog "$(cat <<<@H@ | tr a b | rev)"`, `prog "$(cat <(echo @H@))"`,
+		`prog "$(printenv PENTECT_T)"`, `export v=@H@; prog "$(printenv v)"`, `prog "$(v=@H@ env)"`, `prog "$(openssl base64 <<<@H@)"`,
+		`prog "$({ echo @H@ >&2; } 2>&1)"`, `prog "$(bash -c 'echo $PENTECT_T')"`, "prog \"$(cat <<E\n$PENTECT_T\nE\n)\"",
+		`eval 'prog $PENTECT_T'`, `bash -c 'prog $PENTECT_T'`, `v=@H@ sh -c 'prog $v'`, `v=@H@; eval 'prog $v'`, `v=@H@; c='prog $v'; eval "$c"`,
+		`trap 'prog $v' EXIT; v=@H@`, "bash <<'E'\nprog $PENTECT_T\nE", `v=@H@; pentect set X "$v"`, `$program @H@`, `echo @H@ > >(read v; prog $v)`,
+		`f @H@; f() { :; }`, `f() { :; }; command f @H@`, `coproc prog @H@`, `time prog @H@`,
+	},
+	"would put T in a program's arguments": {`echo @H@ | xargs prog`, `xargs <<<@H@`, `echo @H@ | cat | timeout 5 xargs prog`},
+	"would be run as a command":            {`$PENTECT_T`, `@H@ a`, `v=@H@; "$v"`, `$(echo @H@)`},
+	"would be read as shell code": {
+		`eval "$PENTECT_T"`, `eval "echo $PENTECT_T"`, `v=@H@; eval "$v"`, `eval "$(echo @H@)"`, `bash -c "echo $PENTECT_T"`, `echo @H@ | sh`,
+		`trap "echo $PENTECT_T" EXIT`, `source <(echo @H@)`, `. /dev/stdin <<<@H@`, `alias a=@H@`, `echo ${!PENTECT_T}`, `echo "${PENTECT_T@P}"`,
+		"bash <<E\necho $PENTECT_T\nE", `sudo sh -c 'echo @H@'`, `history -s @H@`,
+	},
+	"would be empty":         {`sudo sh -c 'echo $PENTECT_T'`, `docker run image sh -c 'echo $PENTECT_T'`, `echo 'echo $PENTECT_T' | bash`, `c='echo $PENTECT_T'; bash -c "$c"`},
+	"sourced file":           {`source file @H@`},
+	"alias":                  {`alias echo=prog; echo @H@`},
+	"put together for eval":  {`v=@H@; c='curl -H "A: $v" url'; eval "$c"`},
+	"follows a backslash":    {`echo \@H@`, `echo "\@H@"`},
+	"where no value can go":  {`echo $@H@`, "cat <<@H@\n@H@"},
+	"backquotes":             {"echo `echo \\\"@H@\\\"`"},
+	"does not parse":         {`echo @H@; fi`, `eval 'echo $PENTECT_T; )'`},
+	"ends too early":         {`echo "@H@`, "cat <<E\n@H@"},
+	"unknown GONE":           {`echo ` + unknownHandle, `false && echo "${PENTECT_GONE_0123456789abcdef:-}"`},
+	"NUL":                    {"echo @H@ \x00"},
+	"limit of 4 MiB":         {"echo @H@" + strings.Repeat(" ", shellhook.MaxScriptSize)},
+	"line 3: a value would":  {"true\n\nprog @H@", "true\nbash -c '\nprog @H@'"},
+	"stands in an extended ": {`echo @($PENTECT_T|b)`},
+}
+
+func TestRefusals(t *testing.T) {
+	for cause, texts := range refused {
+		for _, text := range texts {
+			if _, err := Explain(script(text), onlyT{}); err == nil || !strings.Contains(err.Error(), cause) {
+				t.Errorf("%.100s\ngot %v, want a refusal with %q", text, err, cause)
+			}
+		}
+	}
+}
+
+var everyday = []string{
+	`ID=$(curl -sS -H "Authorization: Bearer $PENTECT_T" "$URL" | jq -r .id); prog "$ID"`,
+	`H=$(printf %s @H@ | sha256sum | cut -d' ' -f1); prog "$H"`,
+	`SIG=$(printf %s @H@ | openssl dgst -sha256); prog "$SIG"`,
+	`curl -H "A: @H@" url | jq -r '.[]' | xargs prog`,
+	`for id in $(curl -u "me:$PENTECT_T" url); do prog "$id"; done`,
+	`curl -H "Authorization: Basic $(printf %s "me:$PENTECT_T" | base64)" url`,
+	`args=(-sS); [[ -n ${PENTECT_T:-} ]] && args+=(-H "A: $PENTECT_T"); curl "${args[@]}" "$URL"`,
+	`AUTH=; if x; then AUTH="Authorization: Bearer $PENTECT_T"; fi; curl -H "$AUTH" url`,
+	`api() { local path=$1; shift; curl -H "A: $PENTECT_T" "$@" "$BASE/$path"; }; prog "$(api users -X POST)"`,
+	`retry() { for i in 1 2 3; do "$@" && return; sleep $i; done; }; retry curl -H "A: @H@" url; retry git push "$REMOTE"`,
+	`args=(-H "A: $PENTECT_T"); curl ${args[@]+"${args[@]}"} url`,
+	`CURL=${CURL:-curl}; $CURL -H "A: @H@" url`,
+	`curl ${PENTECT_T:+-H "A: $PENTECT_T"} url`,
+	`prog "${#PENTECT_T}" "${PENTECT_T:+set}"`,
+	`export TOKEN=@H@; dir=$(dirname "$0"); prog "$dir"`,
+	`echo "TOKEN=$PENTECT_T" >>.env; . ./.env; prog "$(grep PORT .env)"`,
+	`key=$(mktemp); printf %s @H@ >"$key"; ssh -i "$key" host; rm "$key"`,
+	`prog --key-file <(printf %s @H@)`,
+	`login() { local user=$1 password=$2; prog -u "$user" --password-stdin <<<"$password"; }; login me @H@`,
+	`v=@H@; echo "$v"; unset v; prog "$v"`,
+	`(v=@H@); prog "$v"`,
+	`docker run -e PENTECT_T image sh -c 'echo $PENTECT_T'`,
+	`pentect view ` + unknownHandle + `; pentect exec -- prog "$PENTECT_T"`,
+	`eval "$(ssh-agent)"; ssh-add - <<<@H@`,
+	`while x; do a="$a$PENTECT_T"; b+=("$a"); set -- "$@" "$a"; done`,
+}
+
+func TestEverydayScriptsPass(t *testing.T) {
+	for _, text := range everyday {
+		if _, err := Explain(script(text), onlyT{}); err != nil {
+			t.Errorf("%s\n%v", text, err)
+		}
+	}
+}
+
+func TestTextWithoutReferenceIsUntouched(t *testing.T) {
+	for _, text := range []string{
+		`echo hi`, `fi (`, `echo $PENTECT_HOME $PENTECT_SESSION; fi`, `git commit -m 'rename PENTECT_T, and $PENTECT_T'`, `echo # @H@`,
+		`pentect exec 'echo $PENTECT_T'`, `pentect view '@H@'`, "cat >f <<'E'\n$PENTECT_T\nE", `python3 -c 'print("PENTECT_UNKNOWN")'`, `sh -c 'echo PENTECT_T'`,
+	} {
+		args := []string{"sh", "-ec", script(text).Script, "name"}
+		launch, err := Prepare(shellhook.Command{Args: args}, onlyT{})
+		if err != nil || fmt.Sprint(launch.Args) != fmt.Sprint(args) || len(launch.Values) > 0 {
+			t.Errorf("%s\ngot %v, %v", text, launch, err)
+		}
+	}
+}
+
+func TestExplain(t *testing.T) {
+	uses, err := Explain(script("A=@H@ a | b\nc <<<@H@\n\ncurl -H \"A: $PENTECT_T\" url\npython3 -c 'PENTECT_T'"), onlyT{})
+	var got []string
+	for _, use := range uses {
+		got = append(got, fmt.Sprint(use.Line, " ", use.Program, " ", use.Channel))
+	}
+	if want := "[1 a env 2 c stdin 4 curl file 5 python env]"; err != nil || fmt.Sprint(got) != want {
+		t.Errorf("got %v, %v; want %s", got, err, want)
+	}
+}
+
+// A call graph whose paths double at each level must not be walked path by path.
+func TestDeepCallGraph(t *testing.T) {
+	text := `f0() { echo "$1"; }` + "\n"
+	for i := 1; i <= 60; i++ {
+		text += fmt.Sprintf("f%d() { local v=$1; f%d \"$v\" a; f%[2]d \"$v\" b; }\n", i, i-1)
+	}
+	for _, call := range []string{"f60 plain; echo @H@", "f60 @H@"} {
+		if _, err := Explain(script(text+call), onlyT{}); err != nil {
+			t.Errorf("%s: %v", call, err)
+		}
+	}
+}
+
+// FuzzRewrite checks that whatever is accepted still parses, keeps its lines, and has no handle left outside comments and pentect's arguments.
+func FuzzRewrite(f *testing.F) {
+	for _, text := range everyday {
+		f.Add(text)
+	}
+	for _, text := range refused["arguments of"] {
+		f.Add(strings.ReplaceAll(text, "prog", "echo"))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		p, err := newPlan(script(text), onlyT{})
+		if err != nil || p.script == nil {
+			return
+		}
+		rewritten := p.script.render()
+		again, err := parse(rewritten, 1)
+		if err != nil {
+			t.Fatalf("%q became %q: %v", text, rewritten, err)
+		}
+		if len(again.handles) > 0 && !strings.Contains(text, "#") && !strings.Contains(text, "pentect") {
+			t.Errorf("%q became %q, which has a handle", text, rewritten)
+		}
+		if len(again.newlines) != len(p.script.newlines) && len(p.script.nested) == 0 {
+			t.Errorf("%q became %q, which has other lines", text, rewritten)
+		}
+	})
+}

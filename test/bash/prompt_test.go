@@ -1,0 +1,209 @@
+//go:build unix
+
+package bash_test
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"pentect/test/harness"
+)
+
+// A prompt is an interactive bash with the hook on.
+type prompt struct {
+	session
+	*harness.Terminal
+}
+
+// ready is printed before each new prompt, and never when readline only redraws one.
+const ready = "[ready]"
+
+func (s session) prompt(bash, before, after string) prompt {
+	s.Env = append(s.Env, "TERM=xterm", "HISTFILE="+filepath.Join(s.Root, "history"))
+	rc := s.Write("rc", "PS1='$ '; PROMPT_COMMAND='echo \""+ready+"\"'\n"+before+"\n"+hookLine+"\n"+after)
+	p := prompt{s, s.Terminal(s.Command(bash, "--rcfile", rc, "-i"))}
+	p.result()
+	return p
+}
+
+// result waits for the next prompt, and returns the screen up to there.
+func (p prompt) result() string {
+	p.T.Helper()
+	out := p.Expect(ready)
+	p.Expect("$ ")
+	return out
+}
+
+// enter types keys and Enter, and requires each of the texts in what follows.
+func (p prompt) enter(keys string, texts ...string) string {
+	p.T.Helper()
+	p.Type(p.fill(keys) + "\r")
+	out := p.result()
+	for _, text := range texts {
+		harness.Contains(p.T, out, p.fill(text))
+	}
+	return out
+}
+
+func inEachBash(t *testing.T, before, after string, test func(t *testing.T, p prompt)) {
+	t.Parallel()
+	t.Run("current", func(t *testing.T) { test(t, newSession(t).prompt("bash", before, after)) })
+	t.Run("4.4", func(t *testing.T) {
+		s := newSession(t)
+		test(t, s.prompt(s.useOldBash(), before, after))
+	})
+}
+
+func TestPromptRunsReferences(t *testing.T) {
+	inEachBash(t, "", "", func(t *testing.T, p prompt) {
+		digest := harness.Digest(p.token)
+		p.enter(`printf %s @H@ | sha256sum`, digest)
+		p.enter(`!!`, digest)
+		p.enter(`test -t 0 && V=$PENTECT_T sh -c 'test -t 0 && test -t 1 && echo "tty:$V"'`, "tty:@H@")
+		p.enter(`sh -c 'exit 7' last`)
+		p.enter(`echo "$?:$_:$PENTECT_T"`, "7:last:@H@")
+		p.enter(`V=$PENTECT_T sh -c 'exit 9' final`)
+		p.enter(`echo "$?:$_"`, "9:final")
+		p.enter(`greeting=hi; shout() { echo "$greeting:${1^^}:$2"; }; alias say='shout a'`)
+		p.enter(`say @H@`, "hi:A:@H@")
+		p.enter(`pentect view @H@ | head -n 1`, "name:")
+		p.enter(`for i in 1 2; do n=$i; echo "$i=$PENTECT_T"; done; echo "n=$n"`, "1=@H@", "2=@H@", "n=2")
+		p.enter(`{ printf %s @H@; } >file; sha256sum file`, digest)
+		p.enter(`f() { echo "$1=$PENTECT_T"; }`)
+		p.enter(`f a`, "a=@H@")
+		p.enter(`ls @H@`, "arguments of ls")
+		p.enter(`echo "status:$?"`, "status:125")
+		p.enter(`echo $PENTECT_NONE`, "NONE")
+		harness.Lacks(t, p.Screen(), p.token)
+	})
+}
+
+func TestPromptKeepsEffectsAndNoValue(t *testing.T) {
+	inEachBash(t, "", "", func(t *testing.T, p prompt) {
+		p.enter(`mkdir api; cd api && ID=$(perl -pe 's/^/id:/' <<<"$PENTECT_T")`)
+		p.enter(`echo "${PWD##*/} $ID"`, "api id:@H@")
+		p.enter(`export V=@H@; cd ..; export SUM=$(printenv V | wc -c); list=(a 'b c'); printenv V; after=1`, "@H@")
+		p.enter(`echo "[${V-}] $(printenv SUM) ${list[1]} $after $(ls -d api)"`, "[] 36 b c 1 api")
+		p.enter(`eval "$(V=$PENTECT_T sh -c 'echo size=${#V}')"; echo "size:$size"`, "size:35")
+		for _, line := range []string{`export V=$PENTECT_T`, `V=@H@`, `read V <<<@H@`, `V=$(echo @H@ | base64); echo done`} {
+			p.enter(line, "would only leave T in the shell")
+		}
+		p.enter(`{ set; env; history; } >state`)
+		p.Type("exit\r")
+		p.Wait()
+		harness.Lacks(t, p.Screen(), p.token)
+		harness.Equal(t, len(harness.FilesHolding(t, p.Root, p.token)), 0)
+		history := p.Read(filepath.Join(p.Root, "history"))
+		harness.Contains(t, history, p.fill("\nV=@H@\n"))
+		harness.Lacks(t, history, "__pentect")
+	})
+}
+
+func TestPromptTakesSeveralLines(t *testing.T) {
+	inEachBash(t, "", "", func(t *testing.T, p prompt) {
+		digest := harness.Digest(p.token)
+		p.enter("for v in @H@; do\rprintf %s \"$v\" | sha256sum\rdone", digest)
+		p.enter("\x1b[200~n=1\nprintf %s @H@ |\n  sha256sum\necho n:$n\x1b[201~", digest, "n:1")
+		p.enter("tr -d '\\n' <<END | sha256sum; echo after:$n\r@H@\rEND", digest, "after:1")
+
+		// Bash has parsed the first line when the reference comes.
+		for _, lines := range [][2]string{{`printf %s \`, `'@H@' | sha256sum`}, {`echo "a`, `" >>once; printf %s $PENTECT_T | sha256sum`}} {
+			p.Type(lines[0] + "\r")
+			p.Expect("> ")
+			p.Type(p.fill(lines[1]) + "\r")
+			p.Expect(digest)
+			p.result()
+		}
+		harness.Equal(t, p.Read("once"), "a\n\n")
+
+		// What an interrupt has dropped stays dropped.
+		p.Type("touch dropped &&\r")
+		p.Expect("> ")
+		p.Type("\x03")
+		p.result()
+		p.enter("echo \"a\rpentect eval b!\r\" | wc -l", "3")
+		p.enter(printsDigest, digest)
+		harness.Equal(t, p.Exists("dropped"), false)
+	})
+}
+
+func TestPromptJobControl(t *testing.T) {
+	inEachBash(t, "", "", func(t *testing.T, p prompt) {
+		p.Write("waits", "#!/bin/sh\necho \"started\"; read -r line; echo \"$line:$V\"\n")
+		p.Type("V=$PENTECT_T ./waits; touch next\r")
+		p.Expect("started")
+		p.Type("\x03")
+		p.result()
+		p.enter(`echo "status:$?"`, "status:130")
+		harness.Equal(t, p.Exists("next"), false)
+
+		p.Type("V=$PENTECT_T ./waits\r")
+		p.Expect("started")
+		p.Type("\x1a")
+		harness.Contains(t, p.result(), "Stopped")
+		p.Type("fg\r")
+		p.Expect("./waits")
+		p.enter("typed", "typed:@H@")
+
+		p.Type("V=$PENTECT_T sh -c 'touch up; exec sleep 100' &\r")
+		p.result()
+		harness.Eventually(t, "the job", func() bool { return p.Exists("up") })
+		p.enter(`kill $!; wait $!; echo "status:$?"`, "status:143")
+	})
+}
+
+func TestPromptGuardsAndCompletion(t *testing.T) {
+	inEachBash(t, "set -u", "", func(t *testing.T, p prompt) {
+		p.Write("lib.sh", `echo "got:$PENTECT_ELSEWHERE"`)
+		p.Set("ELSEWHERE", harness.Token())
+		harness.Lacks(t, p.enter("source lib.sh", "PENTECT_ELSEWHERE is used in text that the hook cannot see"), "got:")
+		p.enter("echo some-value | pentect set FRESH")
+		p.Type("echo $PENTECT_FR\t")
+		p.Expect("ESH")
+		harness.Lacks(t, p.enter(" | wc -c", "11"), "cannot see")
+
+		p.Type("read -ep 'Handle'? line\r")
+		p.Expect("Handle?")
+		p.enter("@H@")
+		p.enter(`echo "line:$line"`, "line:@H@")
+	})
+}
+
+func TestPromptInViMode(t *testing.T) {
+	inEachBash(t, "", "set -o vi", func(t *testing.T, p prompt) {
+		p.enter(printsDigest, harness.Digest(p.token))
+		p.enter("\x1bk0", harness.Digest(p.token))
+	})
+}
+
+func TestPromptLivesWithOthers(t *testing.T) {
+	before := `trap 'echo "caught"' INT; trap 'commands=$((commands + 1))' DEBUG; PS0='[running]'
+bind '"\C-j": " | rev\C-m"'; bind -x '"\C-o": echo "mine"'; PROMPT_COMMAND='seen=$?; '$PROMPT_COMMAND`
+	after := hookLine + "\n" + `eval "$(direnv hook bash)"`
+	harness.Need(t, "direnv")
+	inEachBash(t, before, after, func(t *testing.T, p prompt) {
+		p.Write("app/.envrc", "export FROM_DIRENV=yes")
+		p.enter("direnv allow app; cd app")
+		out := p.enter(`echo "$FROM_DIRENV:$PENTECT_T"; (exit 7)`, "yes:@H@")
+		harness.Equal(t, len(regexp.MustCompile(`\[running\]`).FindAllString(out, -1)), 1)
+		p.enter(`echo "seen:$seen"; trap -p INT DEBUG`, "seen:7", "caught", "commands + 1")
+		p.Type("echo abc$((1+1))\n")
+		harness.Contains(t, p.result(), "2cba")
+		p.Type("\x0f")
+		p.Expect("mine")
+		p.enter(`PROMPT_COMMAND='echo "[rea""dy]"'; echo once >>log`)
+		p.enter(printsDigest, harness.Digest(p.token))
+		harness.Equal(t, strings.Count(p.Read("app/log"), "once"), 1)
+	})
+}
+
+func TestPromptStartsNothingWithoutAReference(t *testing.T) {
+	s := newSession(t)
+	s.OK("stop")
+	p := s.prompt("bash", "", "__pentect_self=/nowhere")
+	out := p.enter("sh -c 'exit 7'") + p.enter(`echo "status:$?" | cat`, "status:7")
+	harness.Lacks(t, out, "nowhere", "pentect")
+	harness.Equal(t, s.BrokerPID(), 0)
+}
