@@ -51,10 +51,14 @@ type helper struct {
 	client *broker.Client
 }
 
+func (h *helper) session() *broker.Session {
+	return &broker.Session{Name: h.Session, Project: h.Project, Dirs: h.Dirs}
+}
+
 // connect reaches the broker that the script started with, and never starts another.
 func (h *helper) connect() (client *broker.Client, err error) {
 	if h.client == nil {
-		session := &broker.Session{Name: h.Session, Project: h.Project, Dirs: h.Dirs}
+		session := h.session()
 		if session.Config, _, err = config.Load(h.Dirs.Config, h.Project); err == nil {
 			h.client, err = session.ConnectRunning()
 		}

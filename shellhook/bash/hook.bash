@@ -137,4 +137,5 @@ if __pentect_locate; then
   __pentect_traps[0]=$(trap -p)
   __pentect_continue "$@"
 fi
-unset -v __pentect_text __pentect_known __pentect_traps __pentect_script
+[[ ${__pentect_kind-} == stdin ]] || unset -v __pentect_text
+unset -v __pentect_known __pentect_traps __pentect_script

@@ -54,7 +54,7 @@ func (a *analysis) templateOf(words []*syntax.Word) *template {
 func (c *code) word(quote func(string) string) string {
 	rest := c.text.render()
 	if c.prelude != nil {
-		rest = c.prelude() + rest
+		rest = joined(c.prelude(), rest, c.text)
 	}
 	var word strings.Builder
 	for {

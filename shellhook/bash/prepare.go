@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/term"
 
+	"pentect/bindings"
 	"pentect/internal/fault"
 	"pentect/internal/memfile"
 	"pentect/shellhook"
@@ -191,13 +192,28 @@ func (p *plan) read(args []string, shell invocation, stdin *os.File) (string, er
 	defer file.Close()
 	source, err := readScript(file)
 	if err == nil && len(source) > shellhook.MaxScriptSize {
-		return "", errTooLong()
+		if !info.Mode().IsRegular() || mentionsFrom(source, file) {
+			return "", errTooLong()
+		}
+		return "", nil // such as an installer with an archive at its end
 	}
 	if !info.Mode().IsRegular() {
 		// A pipe, as from <(…), cannot be read again.
 		p.args, p.shell, p.script = args, shell, &text{src: source}
 	}
 	return source, err
+}
+
+// mentionsFrom is mentions for a text that begins with head and goes on in rest.
+func mentionsFrom(head string, rest io.Reader) bool {
+	for !mentions(head) {
+		more, err := readScript(rest)
+		if err != nil || more == "" {
+			return err != nil
+		}
+		head = head[max(0, len(head)-bindings.MaxHandleLen):] + more
+	}
+	return true
 }
 
 func readScript(r io.Reader) (string, error) {
@@ -235,8 +251,10 @@ func (p *plan) launchScript(launch *shellhook.Launch, first string) (err error) 
 	switch whole := prelude("") + body; {
 	case shell.mode == fromStdin:
 		launch.Stdin, err = memfile.New([]byte(prelude("BASH_ARGV0="+quoteLine(cmp.Or(p.shellName, p.args[shell.at]))+"; ") + body))
-	case shell.mode == fromArgument && len(whole) <= maxArgument:
+	case shell.mode == fromArgument && len(whole) <= maxArgument && first != "":
 		operands[0] = whole
+	case shell.mode == fromArgument && len(whole) <= maxArgument:
+		operands[0] = joined(prelude(""), body, p.script)
 	case shell.mode == fromArgument:
 		var file *os.File
 		if file, err = memfile.New([]byte(whole)); err == nil {
@@ -248,6 +266,14 @@ func (p *plan) launchScript(launch *shellhook.Launch, first string) (err error) 
 	}
 	launch.Args = slices.Concat(p.args[:shell.at], program, options, operands)
 	return err
+}
+
+// joined puts a prelude before -c text. Bash execs the last command of a && b, but not of a; b && c.
+func joined(prelude, body string, t *text) string {
+	if head, ok := strings.CutSuffix(prelude, "; "); ok && len(t.file.Stmts) == 1 && !t.file.Stmts[0].Background {
+		return head + " && " + body
+	}
+	return prelude + body
 }
 
 // evalOf returns the commands that run what an inherited file holds, and close it.

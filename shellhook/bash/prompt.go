@@ -2,6 +2,7 @@ package bash
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -145,9 +146,11 @@ func (sp splitter) split(stmts []*syntax.Stmt) error {
 	}
 	kept := sp.trail.leaves[at]
 	used := slices.Max(append(sp.trail.reads, -1))
-	if used < kept.at && kept.name != "BASH_REMATCH" {
-		return fault.New("this line would only leave "+named(kept.what)+" in the shell, where it would stay unmasked",
-			"give it to the command that needs it: NAME=\"$"+bindingOf(kept.what)+"\" PROGRAM\nor run that command on the same line")
+	for _, l := range sp.trail.leaves {
+		if used < kept.at && sp.unmasked(l) && l.name != "BASH_REMATCH" {
+			return fault.New("this line would only leave "+named(l.what)+" in the shell, where it would stay unmasked",
+				"give it to the command that needs it: NAME=\"$"+bindingOf(l.what)+"\" PROGRAM\nor run that command on the same line")
+		}
 	}
 	holding := func(at int) int {
 		return max(0, len(stmts)-1-slices.IndexFunc(reversed(stmts), func(s *syntax.Stmt) bool { return offset(s.Position) <= at }))
@@ -162,6 +165,20 @@ func (sp splitter) split(stmts []*syntax.Stmt) error {
 	sp.move(stmts[first:last+1], true)
 	sp.statements(stmts[last+1:])
 	return nil
+}
+
+// unmasked reports whether an assignment is of a value itself. One of a command's output is not: that is masked, as on the screen.
+func (sp splitter) unmasked(l left) bool {
+	if l.what.taint != secret {
+		return false
+	}
+	printed := 0
+	for _, list := range substitutionsIn(l.stmt) {
+		for _, s := range list {
+			printed += sp.loadsIn(s)
+		}
+	}
+	return printed == 0 || printed < sp.loadsIn(l.stmt)
 }
 
 func reversed(stmts []*syntax.Stmt) []*syntax.Stmt {
@@ -271,7 +288,7 @@ func (sp splitter) move(stmts []*syntax.Stmt, returns bool) {
 	}
 	adopt := ""
 	if report := sp.report(start, end); returns && report != "" && sp.runtime.Dirs.Run != "" {
-		file := quote(filepath.ToSlash(filepath.Join(sp.runtime.Dirs.Run, "prompt-"))) + "$$"
+		file := quote(filepath.ToSlash(filepath.Join(sp.runtime.Dirs.Run, reportPrefix))) + "$$"
 		source += "\n{ " + reportFunction + " " + file + report + " && :; } 9>&2 2>/dev/null"
 		adopt = `{ __pentect_adopt ` + file + ` "$_" && : "$_"; } 2>/dev/null`
 	}
@@ -285,15 +302,15 @@ func (sp splitter) move(stmts []*syntax.Stmt, returns bool) {
 
 // report returns the arguments of __pentect_report for the statements in [start, end), or "" if they change nothing.
 func (sp splitter) report(start, end int) (words string) {
-	names := map[string]taint{}
+	withheld := map[string]bool{}
 	for _, l := range sp.trail.leaves {
-		if start <= l.at && l.at < end && bindings.IsVariableName(l.name) {
-			names[l.name] = max(names[l.name], l.what.taint)
+		if start <= l.at && l.at < end && bindings.IsVariableName(l.name) && (l.name == "PWD" || travels(l.name, "")) {
+			withheld[l.name] = withheld[l.name] || sp.unmasked(l)
 		}
 	}
-	for name, taint := range names {
-		if kind := onlyIf(sp.keyed[name], "A") + onlyIf(sp.exported[name], "x"); taint != secret && (name == "PWD" || travels(name, "")) {
-			words += reported(name, kind)
+	for _, name := range slices.Sorted(maps.Keys(withheld)) {
+		if !withheld[name] {
+			words += reported(name, onlyIf(sp.keyed[name], "A")+onlyIf(sp.exported[name], "x"))
 		}
 	}
 	return words

@@ -11,6 +11,8 @@ import (
 	"pentect/broker"
 	"pentect/broker/detect"
 	"pentect/broker/mask"
+	"pentect/exec"
+	"pentect/internal/fault"
 	"pentect/shellhook/channels"
 )
 
@@ -63,7 +65,11 @@ func (h *helper) run() error {
 	if err := h.classify(args, marked); err != nil {
 		return err
 	}
-	return channels.Exec(args)
+	err = channels.Exec(args)
+	if exec.StatusOf(err) == fault.Status {
+		h.session().Refused("a value would be in a program's arguments")
+	}
+	return err
 }
 
 func (m *marks) add(mark string) {

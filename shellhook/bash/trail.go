@@ -16,6 +16,7 @@ type trail struct {
 // left is an assignment to one of the shell's own variables.
 type left struct {
 	at   int
+	stmt syntax.Node
 	name string
 	what field
 }
@@ -42,6 +43,6 @@ func (t *trail) read() {
 
 func (t *trail) leave(name string, what field) {
 	if t.at != nil {
-		t.leaves = append(t.leaves, left{offset(t.at.Pos()), name, what})
+		t.leaves = append(t.leaves, left{offset(t.at.Pos()), t.at, name, what})
 	}
 }

@@ -4,7 +4,6 @@ package bash_test
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -84,10 +83,12 @@ func TestPromptKeepsEffectsAndNoValue(t *testing.T) {
 	inEachBash(t, "", "", func(t *testing.T, p prompt) {
 		p.enter(`mkdir api; cd api && ID=$(perl -pe 's/^/id:/' <<<"$PENTECT_T")`)
 		p.enter(`echo "${PWD##*/} $ID"`, "api id:@H@")
+		p.enter(`COPY=$(printf 'a %s' @H@)`)
+		p.enter(`echo "[$COPY]"`, "[a @H@]")
 		p.enter(`export V=@H@; cd ..; export SUM=$(printenv V | wc -c); list=(a 'b c'); printenv V; after=1`, "@H@")
 		p.enter(`echo "[${V-}] $(printenv SUM) ${list[1]} $after $(ls -d api)"`, "[] 36 b c 1 api")
 		p.enter(`eval "$(V=$PENTECT_T sh -c 'echo size=${#V}')"; echo "size:$size"`, "size:35")
-		for _, line := range []string{`export V=$PENTECT_T`, `V=@H@`, `read V <<<@H@`, `V=$(echo @H@ | base64); echo done`} {
+		for _, line := range []string{`export V=$PENTECT_T`, `V=@H@`, `read V <<<@H@`, `V=${PENTECT_T:2}$(date); echo done`} {
 			p.enter(line, "would only leave T in the shell")
 		}
 		p.enter(`{ set; env; history; } >state`)
@@ -102,11 +103,11 @@ func TestPromptKeepsEffectsAndNoValue(t *testing.T) {
 }
 
 func TestPromptTakesSeveralLines(t *testing.T) {
-	inEachBash(t, "", "", func(t *testing.T, p prompt) {
+	inEachBash(t, "trap ': mine' INT", "", func(t *testing.T, p prompt) {
 		digest := harness.Digest(p.token)
 		p.enter("for v in @H@; do\rprintf %s \"$v\" | sha256sum\rdone", digest)
 		p.enter("\x1b[200~n=1\nprintf %s @H@ |\n  sha256sum\necho n:$n\x1b[201~", digest, "n:1")
-		p.enter("tr -d '\\n' <<END | sha256sum; echo after:$n\r@H@\rEND", digest, "after:1")
+		p.enter("\x1b[200~tr -d '\\n' <<END | sha256sum; echo after:$n\n@H@\nEND\x1b[201~", digest, "after:1")
 
 		// Bash has parsed the first line when the reference comes.
 		for _, lines := range [][2]string{{`printf %s \`, `'@H@' | sha256sum`}, {`echo "a`, `" >>once; printf %s $PENTECT_T | sha256sum`}} {
@@ -117,6 +118,7 @@ func TestPromptTakesSeveralLines(t *testing.T) {
 			p.result()
 		}
 		harness.Equal(t, p.Read("once"), "a\n\n")
+		p.enter("trap -p INT; trap - INT", ": mine")
 
 		// What an interrupt has dropped stays dropped.
 		p.Type("touch dropped &&\r")
@@ -179,7 +181,7 @@ func TestPromptInViMode(t *testing.T) {
 }
 
 func TestPromptLivesWithOthers(t *testing.T) {
-	before := `trap 'echo "caught"' INT; trap 'commands=$((commands + 1))' DEBUG; PS0='[running]'
+	before := `trap 'commands=$((commands + 1))' DEBUG; PS0='[running]'
 bind '"\C-j": " | rev\C-m"'; bind -x '"\C-o": echo "mine"'; PROMPT_COMMAND='seen=$?; '$PROMPT_COMMAND`
 	after := hookLine + "\n" + `eval "$(direnv hook bash)"`
 	harness.Need(t, "direnv")
@@ -187,8 +189,8 @@ bind '"\C-j": " | rev\C-m"'; bind -x '"\C-o": echo "mine"'; PROMPT_COMMAND='seen
 		p.Write("app/.envrc", "export FROM_DIRENV=yes")
 		p.enter("direnv allow app; cd app")
 		out := p.enter(`echo "$FROM_DIRENV:$PENTECT_T"; (exit 7)`, "yes:@H@")
-		harness.Equal(t, len(regexp.MustCompile(`\[running\]`).FindAllString(out, -1)), 1)
-		p.enter(`echo "seen:$seen"; trap -p INT DEBUG`, "seen:7", "caught", "commands + 1")
+		harness.Equal(t, strings.Count(out, "[running]"), 1)
+		p.enter(`echo "seen:$seen"; trap -p DEBUG`, "seen:7", "commands + 1")
 		p.Type("echo abc$((1+1))\n")
 		harness.Contains(t, p.result(), "2cba")
 		p.Type("\x0f")

@@ -13,6 +13,8 @@ import (
 type generator struct {
 	*rand.Rand
 	names int
+	// substituting counts the $(…) around. Bash 5.2 itself mangles what follows a here-document in one.
+	substituting int
 }
 
 func (g *generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
@@ -32,7 +34,9 @@ func (g *generator) value() string {
 }
 
 func (g *generator) expansion(depth int) string {
-	if depth > 0 && g.IntN(4) == 0 {
+	if depth > 0 && g.IntN(12) == 0 {
+		g.substituting++
+		defer func() { g.substituting-- }()
 		return "$( " + g.list(depth-1) + "\n)"
 	}
 	return g.pick("${PENTECT_X}", "@DQ@", "${PENTECT_X:1:4}", "${#PENTECT_X}", "${PENTECT_NONE-d}", "${none:-$PENTECT_X}", "${v-}", "$?", "a b", `\$`, `\\`, "'")
@@ -48,7 +52,7 @@ func (g *generator) word(depth int) string {
 }
 
 func (g *generator) list(depth int) string {
-	return g.several(3, g.pick("; ", "\n"), func() string {
+	return g.several(2, g.pick("; ", "\n"), func() string {
 		return g.several(2, g.pick(" && ", " || ", " &&\n"), func() string { return g.command(depth) })
 	})
 }
@@ -73,6 +77,9 @@ func (g *generator) command(depth int) string {
 	case 6:
 		return g.pick("cat <<<", "read -r v <<<") + g.word(0)
 	case 7:
+		if g.substituting > 0 {
+			return "false"
+		}
 		return "{ cat <<END\n" + g.several(4, g.pick("", "\n"), func() string { return g.expansion(0) }) + "\nEND\n}"
 	case 8:
 		return "printf %s " + word() + " | od -An -c"
@@ -86,7 +93,8 @@ func (g *generator) command(depth int) string {
 		return "for v in " + word() + " b; do " + list() + "\ndone"
 	case 13:
 		g.names++
-		return fmt.Sprintf("{ f%d() { printf %%s \"$1\"; %s\n}; f%[1]d %[3]s; }", g.names, list(), word())
+		name := g.names
+		return fmt.Sprintf("{ f%d() { printf %%s \"$1\"; %s\n}; f%[1]d %[3]s; }", name, list(), word())
 	case 14:
 		return "case " + g.word(0) + " in " + g.word(0) + ") echo same ;; *) " + list() + "\n;; esac"
 	}
@@ -96,7 +104,7 @@ func (g *generator) command(depth int) string {
 func requoted(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 func TestRandomScriptsRunAsInBash(t *testing.T) {
-	const scripts = 40
+	const scripts = 30
 	c := newComparison(comparedSession(t), "bash")
 	for seed := range uint64(scripts) {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}

@@ -127,7 +127,7 @@ func TestScriptFiles(t *testing.T) {
 	s.Write("long.sh", "#!/bin/sh\n"+described+"exit\n"+strings.Repeat("echo \"a line of filler, $number\"\n", 126_000))
 	for _, command := range [][]string{
 		{"bash", "-o", "pipefail", "-u", "deploy.sh"}, {"sh", "deploy.sh"}, {"./deploy.sh"}, {"timeout", "60", "./deploy.sh"},
-		{"bash", "--", filepath.Join(s.Dir, "deploy.sh")}, {"./windows.sh"}, {"./long.sh"},
+		{"bash", "--", filepath.Join(s.Dir, "deploy.sh")}, {"bash", "windows.sh"}, {"./long.sh"},
 	} {
 		result := s.Run(slices.Concat([]string{"exec", "--"}, command, []string{"a", "b c"})...)
 		harness.Equal(t, result.Stdout, want(command[len(command)-1]))
@@ -136,6 +136,7 @@ func TestScriptFiles(t *testing.T) {
 	}
 	s.Write("longer.sh", strings.Repeat("#", 4<<20)+"\necho $PENTECT_T")
 	s.Run("exec", "--", "bash", "longer.sh").Refused(t, "4 MiB")
+	harness.Equal(t, s.OK("exec", "--", "sh", s.Write("installer.sh", "echo installed; exit\n"+strings.Repeat("\x00", 9<<20))), "installed\n")
 }
 
 func TestOtherWaysToGiveAScript(t *testing.T) {
@@ -205,7 +206,7 @@ func TestTraceIsMaskedAndPlain(t *testing.T) {
 
 func TestListingVariablesShowsNoLoadedValue(t *testing.T) {
 	s := newSession(t)
-	s.exec(`: "$PENTECT_T"; set >listed; : @H@; declare -p >>listed`).OK(t)
+	s.exec(`: "$PENTECT_T" a; set >listed; : @H@ a; declare -p >>listed`).OK(t)
 	harness.Lacks(t, s.Read("listed"), s.token)
 }
 
