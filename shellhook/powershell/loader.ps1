@@ -72,7 +72,7 @@ if ($script:readLine) {
         [string]$line = & $script:readLine
         if (-not $script:trigger.IsMatch($line)) { return $line }
         Import-PentectEngine
-        ConvertTo-PentectCall -Line $line -Trigger $script:trigger
+        ConvertTo-PentectCall -Line $line
     }
 }
 

@@ -5,6 +5,7 @@ package powershell_test
 import (
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +23,7 @@ type prompt struct {
 const profile = `
 function prompt { [Console]::Write("{done $?}"); '> ' }
 Set-PSReadLineOption -PredictionSource None -HistorySavePath "$HOME/history" -AddToHistoryHandler { param($line) [Console]::Write("` + "`e]0;start`a" + `"); $true }
-` + digest + hook + hook
+` + digest + hook + hook + "function Get-Stored { d $env:PENTECT_T }\n"
 
 func newPrompt(t *testing.T) *prompt {
 	p := &prompt{shell: newShell(t)}
@@ -97,6 +98,8 @@ func TestPromptRunsLinesWithReferences(t *testing.T) {
 		{`$id; $env:MODE; Split-Path -Leaf $PWD; cd ..`, "id " + p.handle + "\nfast\napi\nTrue"},
 		{`function Get-Sum { d $env:PENTECT_T }`, "True"},
 		{`Get-Sum`, sum + "\nTrue"},
+		{`Get-Stored`, sum + "\nTrue"},
+		{`$r = [pscustomobject]@{ Self = $null; Key = <<T>> }; $r.Self = $r; $m = <<T>> | Select-String .; Get-Date >$null`, "True"},
 		{`$env:PENTECT_T | sh -c 'sleep 60 & echo $! >daemon; echo started'`, "started\nTrue"},
 		{`Stop-Process (Get-Content daemon)`, "True"},
 	} {
@@ -112,6 +115,21 @@ func TestPromptRunsLinesWithReferences(t *testing.T) {
 	p.term.Expect("Continue? ")
 	p.term.Type("yes\r")
 	harness.Contains(t, p.finish(), "yes "+p.handle)
+
+	p.start(`$answer = Read-Host 'Name'; "$answer <<T>>"`)
+	p.term.Expect("Name: ")
+	p.term.Type("me\r")
+	harness.Contains(t, p.finish(), "me "+p.handle)
+
+	if runtime.GOOS == "linux" {
+		// A pager reads the terminal that it opens by name, and a curses program its stdin.
+		for _, keys := range []string{`"$(tty <&3)"`, "/dev/stdin"} {
+			p.start(`$null = <<T>>; sh -c 'exec 3>&2; exec <` + keys + `; stty -icanon -echo <&3; echo ready; head -c1; stty icanon echo <&3'`)
+			p.term.Expect("ready")
+			p.term.Type("q")
+			harness.Contains(t, p.finish(), "qTrue")
+		}
+	}
 
 	harness.Contains(t, p.Read("../user/history"), "d "+p.handle+"\n")
 	p.clean()

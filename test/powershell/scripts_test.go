@@ -123,3 +123,15 @@ func TestScriptWithoutReferencesNeedsNoBroker(t *testing.T) {
 	harness.Equal(t, strings.Count(harness.Arguments(execs), "pentect "), 1)
 	harness.Equal(t, s.BrokerPID(), 0)
 }
+
+// The way of masking that Windows needs is plain PowerShell, so it can be tried here.
+func TestStreamsAreMaskedWithoutTheRelay(t *testing.T) {
+	s := newShell(t)
+	result := s.script(`(pentect hook powershell | Out-String).Replace('$IsWindows', '$true') | Invoke-Expression
+$env:KEY = $env:PENTECT_T
+[pscustomobject]@{ Key = $env:KEY } | Format-List; Write-Host $env:KEY; Write-Warning $env:KEY; Write-Error $env:KEY
+sh -c 'echo $KEY; echo $KEY >&2'
+throw $env:KEY`)
+	harness.Equal(t, strings.Count(result.Stdout+result.Stderr, s.handle), 7)
+	harness.Equal(t, result.Status, 1)
+}

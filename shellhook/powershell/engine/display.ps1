@@ -57,6 +57,7 @@ function Start-Display {
     $display.Relayed = $true
     [Console]::SetOut((Open-Relay 1 $out))
     [Console]::SetError((Open-Relay 2 $errors))
+    $null = Invoke-Helper opened
 }
 
 # Returns when all that was written has been shown.

@@ -5,6 +5,7 @@ class Masker {
     # Keys and values are base64, so that bytes and strings share the table.
     [Dictionary[string, string]]$Texts = [Dictionary[string, string]]::new()
     [Dictionary[object, object]]$Copies = [Dictionary[object, object]]::new([ReferenceEqualityComparer]::Instance)
+    [HashSet[object]]$Open = [HashSet[object]]::new([ReferenceEqualityComparer]::Instance)
     [int]$Changes
 
     [byte[]] Bytes([byte[]]$value) {
@@ -27,12 +28,15 @@ class Masker {
         if ($value -is [byte[]]) { return $this.Bytes($value) }
         if ($value -is [char[]]) { return $this.Text([string]::new($value)).ToCharArray() }
         if (-not $this.Copies.TryAdd($value, $null)) {
-            if ($null -eq $this.Copies[$value]) { return $value }
+            # A link back to an object that is still being copied would keep the original alive.
+            if ($null -eq $this.Copies[$value]) { return $this.Open.Contains($value) ? $null : $value }
             $this.Changes++
             return $this.Copies[$value]
         }
         $before = $this.Changes
+        $null = $this.Open.Add($value)
         $copy = $this.CopyParts($value)
+        $null = $this.Open.Remove($value)
         if ($this.Changes -eq $before) { return $value }
         $this.Copies[$value] = $copy
         return $copy
@@ -66,13 +70,13 @@ class Masker {
     # Of a .NET object only the strings and collections are read: other getters can be slow or endless.
     [Specialized.OrderedDictionary] CopyProperties([object]$value) {
         $properties = [ordered]@{}
-        $open = $value.GetType().Assembly.IsDynamic -or $value -is [DictionaryEntry]
+        $own = $value.GetType().Assembly.IsDynamic -or $value -is [DictionaryEntry]
         foreach ($property in $value.psobject.Properties) {
             if ($property.TypeNameOfValue -eq 'System.Net.Http.HttpResponseMessage' -and $property.Value) {
                 $property.Value.RequestMessage = $null
             }
             $read = $property.MemberType -eq 'NoteProperty' -or ($property.MemberType -eq 'Property' -and
-                ($open -or $property.TypeNameOfValue -match '^System\.(String|Byte\[\]|Collections\.Generic\.(I?List|I?Dictionary)`\d\[\[System\.String)'))
+                ($own -or $property.TypeNameOfValue -match '^System\.(String|Byte\[\]|Collections\.Generic\.(I?List|I?Dictionary)`\d\[\[System\.String)'))
             if ($read) { $properties[$property.Name] = $this.Copy($property.Value) }
             elseif ($property.TypeNameOfValue -match '^System\.(Int\d+|Boolean|Double|DateTime)$') { $properties[$property.Name] = $property.Value }
         }

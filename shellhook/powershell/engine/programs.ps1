@@ -32,7 +32,7 @@ function Protect-Argument([string]$Kinds, [object[]]$Words, [bool]$ByName) {
     $kind = Get-KindByName $Words[0]
     if ($kind -eq 'Evaluator') {
         for ($i = 1; $i -lt $Words.Count; $i++) {
-            if ($Words[$i] -is [string]) { $Words[$i] = ConvertTo-Code $Words[$i] }
+            if ($Words[$i] -is [string]) { $Words[$i] = ConvertTo-PentectCode $Words[$i] }
         }
     }
     if ($kind -notin 'Program', 'Starter' -or -not ($script:run.Used -or $ByName)) { return }

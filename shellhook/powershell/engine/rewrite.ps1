@@ -17,10 +17,12 @@ function Confirm-ProcessStart([Rewrite]$Rewrite, [Ast]$Node) {
     }
 }
 
-# A handle names one value, so it can be checked before anything runs. A name may be stored later.
+# A handle names one value, so it can be checked before anything runs. A name may be stored later,
+# and pentect can describe a dead handle.
 function Confirm-Handle([Rewrite]$Rewrite) {
     $bindings = foreach ($node in $Rewrite.References) {
-        if (-not (Test-Optional $node)) { Get-Binding $Rewrite $node }
+        $binding = Get-Binding $Rewrite $node
+        if (-not (Test-Optional $node) -and (Get-Receiver $node) -notmatch '(^|[\\/])pentect(\.exe)?$') { $binding }
     }
     if ($bindings) { $null = Invoke-Helper check $bindings }
 }

@@ -6,10 +6,13 @@ function New-Run([RunKind]$Kind) {
 
 # Returns what the prompt runs for a typed line. It quotes the line, so Invoke-History works.
 function ConvertTo-PentectCall([string]$Line) {
+    # A nested prompt, such as the debugger's, is part of the run that it interrupts.
+    if ($script:run) { return "Invoke-Expression (ConvertTo-PentectCode $(Format-Literal $Line))" }
     "Use-PentectLine $(Format-Literal $Line); . Invoke-Pentect; Restore-PentectStatus"
 }
 
 function Use-PentectLine([string]$Text) {
+    if ($script:run) { Deny 'a line from the history cannot run inside another line with a reference' 'run it by itself' }
     $script:last = New-Run Line
     $last.Text = $Text
 }
@@ -97,7 +100,15 @@ function Exit-PentectRun([psvariable[]]$Variables) {
     if (-not $script:run) { return }
     $steps = { Protect-Thrown }, { if ($run.Used -and $run.ShellGoesOn) { Clear-Shell $Variables } }, { Sync-Transcript }, { Stop-Display }
     try {
-        foreach ($step in $steps) { :pentect do { & $step } while ($false) }
+        foreach ($step in $steps) {
+            :pentect do {
+                # The exception's message may hold a value.
+                try { & $step } catch {
+                    $global:Error.RemoveAt(0)
+                    Deny "cleaning up failed with a $($_.Exception.GetType().Name)" 'the variables that changed have their earlier values'
+                }
+            } while ($false)
+        }
     } finally {
         :pentect do { Stop-Display } while ($false)
         Stop-Helper

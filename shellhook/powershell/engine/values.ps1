@@ -65,7 +65,7 @@ function ConvertTo-PentectInput {
     }
     process {
         if ($null -ne $held) { $held; $held = $null }
-        if ($kind -eq 'Evaluator') { ConvertTo-Code $InputObject }
+        if ($kind -eq 'Evaluator') { ConvertTo-PentectCode $InputObject }
         elseif ($first -and $InputObject -is [string] -and $script:run.Values.ContainsKey($InputObject)) { $held = $InputObject }
         else { $PSCmdlet.WriteObject($InputObject, $false) }
         $first = $false
@@ -76,7 +76,7 @@ function ConvertTo-PentectInput {
 }
 
 # Returns the text that Invoke-Expression should run.
-function ConvertTo-Code([string]$Text) {
+function ConvertTo-PentectCode([string]$Text) {
     if ($Text.StartsWith('# pentect hook')) { return $Text }
     if ($script:run.Used -and (Invoke-Helper secret "D$Text") -eq 'S') { Deny-Argument Evaluator }
     if (-not $Mention.IsMatch($Text)) { return $Text }

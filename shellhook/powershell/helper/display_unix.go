@@ -25,6 +25,8 @@ type display struct {
 	dir     string
 	relays  []*relay
 	running sync.WaitGroup
+	// stopKeyboard is nil unless the keyboard is being followed.
+	stopKeyboard func()
 }
 
 // relay masks what is written to a terminal or a named pipe of its own.
@@ -32,6 +34,7 @@ type relay struct {
 	source *source
 	// writer keeps the source from ending before the shell has opened it.
 	writer  *os.File
+	target  *os.File
 	drained chan error
 }
 
@@ -80,9 +83,9 @@ func (d *display) add(client *broker.Client, target *os.File) (path []byte, err 
 	if err != nil {
 		return nil, err
 	}
-	r := &relay{source: source, writer: writer, drained: make(chan error, 1)}
+	r := &relay{source: source, writer: writer, target: target, drained: make(chan error, 1)}
 	d.relays = append(d.relays, r)
-	d.running.Go(func() { r.run(stream, target) })
+	d.running.Go(func() { r.run(stream) })
 	return []byte(writer.Name()), nil
 }
 
@@ -91,7 +94,12 @@ func openTerminal(real *os.File) (reader, writer *os.File, err error) {
 	if reader, writer, err = pty.Open(); err != nil {
 		return nil, nil, err
 	}
-	if _, err := term.MakeRaw(int(writer.Fd())); err != nil {
+	modes, err := unix.IoctlGetTermios(int(writer.Fd()), getTermios)
+	if err != nil {
+		return nil, nil, err
+	}
+	modes.Oflag &^= unix.OPOST
+	if err := unix.IoctlSetTermios(int(writer.Fd()), setTermios, modes); err != nil {
 		return nil, nil, err
 	}
 	resized := make(chan os.Signal, 1)
@@ -115,14 +123,14 @@ func openPipe(path string) (reader, writer *os.File, err error) {
 	return reader, writer, err
 }
 
-func (r *relay) run(stream *broker.Stream, target *os.File) {
+func (r *relay) run(stream *broker.Stream) {
 	defer r.source.file.Close()
 	defer stream.Close()
-	_, err := stream.Copy(target, r.source)
+	_, err := stream.Copy(r.target, r.source)
 	switch {
 	case errors.Is(err, broker.ErrUnfinished):
 		r.drained <- nil
-		_, _ = stream.Copy(target, r.source) // a daemon's output; nobody is left to tell of a failure
+		_, _ = stream.Copy(r.target, r.source) // a daemon's output; nobody is left to tell of a failure
 	case errors.Is(err, broker.ErrBrokerGone):
 		r.drained <- err
 		// A closed terminal would make the shell's own writes throw.
@@ -133,6 +141,13 @@ func (r *relay) run(stream *broker.Stream, target *os.File) {
 		r.drained <- nil // the writers find their pipe closed, as they would have
 	default:
 		r.drained <- err
+	}
+}
+
+// opened is told when the shell has opened the relays.
+func (d *display) opened() {
+	if r := d.relays[len(d.relays)-1]; term.IsTerminal(int(r.target.Fd())) {
+		d.stopKeyboard = followKeyboard(r.target, r.source.file, r.writer.Name())
 	}
 }
 
@@ -150,6 +165,10 @@ func (d *display) drain() (err error) {
 }
 
 func (d *display) release() {
+	if d.stopKeyboard != nil {
+		d.stopKeyboard()
+		d.stopKeyboard = nil
+	}
 	os.RemoveAll(d.dir)
 	for _, r := range d.relays {
 		r.writer.Close()

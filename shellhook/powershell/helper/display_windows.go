@@ -5,4 +5,5 @@ type display struct{}
 
 func (*Server) show() ([][]byte, error) { return nil, errMalformed }
 func (*display) drain() error           { return errMalformed }
+func (*display) opened()                {}
 func (*display) wait()                  {}

@@ -88,6 +88,11 @@ func (s *Server) answer(request string) ([][]byte, error) {
 		return s.issueTickets(fields)
 	case "show":
 		return s.show()
+	case "opened":
+		if s.display != nil {
+			s.display.opened()
+			return nil, nil
+		}
 	case "drain":
 		if s.display != nil {
 			return nil, s.display.drain()
