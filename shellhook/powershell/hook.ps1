@@ -22,7 +22,7 @@ function global:Invoke-Pentect {
             if (Enter-PentectRun -Variables (Get-Variable)) {
                 . Invoke-PentectBody | Out-Default
             } elseif (Test-PentectShown) {
-                . Invoke-PentectBody *>&1 | Protect-PentectOutput | Out-Default
+                . Invoke-PentectBody *>&1 | Protect-PentectOutput | Split-PentectOutput | Out-Default
             } else {
                 . Invoke-PentectBody *>&1 | Protect-PentectOutput | Split-PentectOutput
             }

@@ -3,6 +3,9 @@
 package powershell_test
 
 import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -99,6 +102,7 @@ func TestPromptRunsLinesWithReferences(t *testing.T) {
 		{`function Get-Sum { d $env:PENTECT_T }`, "True"},
 		{`Get-Sum`, sum + "\nTrue"},
 		{`Get-Stored`, sum + "\nTrue"},
+		{`$set = [Collections.Generic.HashSet[string]]::new([string[]]<<T>>); $block = [scriptblock]::Create(<<T>>); $pair = @(@{ a = <<T>> }.GetEnumerator())[0]; 1`, "1\nTrue"},
 		{`$r = [pscustomobject]@{ Self = $null; Key = <<T>> }; $r.Self = $r; $m = <<T>> | Select-String .; Get-Date >$null`, "True"},
 		{`$env:PENTECT_T | sh -c 'sleep 60 & echo $! >daemon; echo started'`, "started\nTrue"},
 		{`Stop-Process (Get-Content daemon)`, "True"},
@@ -135,6 +139,25 @@ func TestPromptRunsLinesWithReferences(t *testing.T) {
 	p.clean()
 	p.start(`d <<T>>; exit 9`)
 	harness.Equal(t, p.term.Wait(), 9)
+}
+
+func TestPromptKeepsWebResponsesUsable(t *testing.T) {
+	p := newPrompt(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if r.URL.Path == "/denied" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		_ = json.NewEncoder(w).Encode(map[string]string{"echo": r.Header.Get("X-Echo")})
+	}))
+	defer server.Close()
+	p.run(`$ProgressPreference = 'SilentlyContinue'; $url = '` + server.URL + `'`)
+	p.run(`$page = iwr $url -Headers @{ Authorization = "Bearer <<T>>" }; $data = irm $url -Headers @{ 'X-Echo' = <<T>> } -SessionVariable session`)
+	harness.Equal(t, p.run(`$page.GetType().Name; $page.StatusCode; $data.echo`), "BasicHtmlWebResponseObject\n200\n"+p.handle+"\nTrue")
+	harness.Contains(t, p.run(`irm $url/denied -Headers @{ Authorization = "Bearer <<T>>" }`), "False")
+	harness.Equal(t, p.run(`"$($Error[0].Exception.Response.StatusCode)"`), "Unauthorized\nTrue")
+	p.run(`$page.BaseResponse.RequestMessage, $session.Headers, $Error[0].TargetObject, $Error[0].InvocationInfo.BoundParameters.Values`)
+	p.clean()
 }
 
 func TestPromptKeepsNoValueOnAnyPath(t *testing.T) {

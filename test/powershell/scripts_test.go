@@ -75,6 +75,7 @@ func TestCallerOfAScriptGetsMaskedObjects(t *testing.T) {
 	s.Write("inner.ps1", hook+`
 $env:KEY = $env:PENTECT_T
 [pscustomobject]@{ Key = $env:KEY; Length = $env:KEY.Length; Args = "$args" }
+[pscustomobject]@{ Key = $env:KEY } | Format-Table
 Write-Warning $env:KEY
 Write-Error $env:KEY
 throw "bad $env:KEY"
@@ -83,7 +84,7 @@ throw "bad $env:KEY"
 $objects = [Collections.ArrayList]::new()
 try { ./inner.ps1 a b 2>errors.txt 3>warnings.txt | ForEach-Object { $null = $objects.Add($_) } } catch { "$_" }
 $objects[0].Key; $objects[0].Length + 1; $objects[0].Args; Test-Path env:KEY
-$Error | Get-Error > dump.txt
+$Error | Get-Error > dump.txt; $objects > objects.txt
 `)
 	harness.Equal(t, result.OK(t), "bad "+s.handle+"\n"+s.handle+"\n36\na b\nFalse\n")
 	harness.Contains(t, s.Read("errors.txt"), s.handle)

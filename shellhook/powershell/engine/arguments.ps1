@@ -105,7 +105,7 @@ function Add-NamedUse([Rewrite]$Rewrite, [CommandAst]$Command, [Ast[]]$Operands)
     $texts = @(foreach ($operand in $Operands) { (Get-Word $Rewrite $operand).Text })
     if (-not ($texts -cmatch 'PENTECT_[A-Z]|<<[A-Z]')) { return $false }
     foreach ($binding in [regex]::Matches($texts -join ' ', '\bPENTECT_\w+').Value | Select-Object -Unique) {
-        if (ConvertTo-Binding $binding) { Add-Use $Rewrite $binding $Command ($Command.GetCommandName() ?? 'a program') 'environment' }
+        if (ConvertTo-Binding $binding) { Add-Use $Rewrite $binding $Command ($Command.GetCommandName() ?? 'a program') 'env' }
     }
     $true
 }

@@ -24,7 +24,7 @@ function Get-ChangedEnvironment {
 # A variable that the text names may have changed in place, as a table or a list does.
 function Get-TouchedVariable([psvariable[]]$Variables) {
     foreach ($variable in $Variables) {
-        if ($variable.Name -in $Automatic -or $variable.Name -like '__PENTECT*' -or $variable.Value -is [ValueType]) { continue }
+        if ($variable.Name -in $Automatic -or $variable.Name -like '__PENTECT*') { continue }
         $same = [object]::ReferenceEquals($variable.Value, $script:run.Variables[$variable.Name])
         if (-not $same -or ($script:run.Named.Contains($variable.Name) -and $variable.Value -isnot [string])) { $variable }
     }

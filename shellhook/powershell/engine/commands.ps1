@@ -62,7 +62,7 @@ function Edit-Reader([Rewrite]$Rewrite, [CommandAst]$Command, [switch]$InJob) {
         Deny "line $($Command.Extent.StartLineNumber): the env: drive has no bindings here" "write `$env:$(@($bindings)[0])"
     }
     $name = $Command.GetCommandName()
-    foreach ($binding in $bindings) { Add-Use $Rewrite $binding $Command $name 'environment' }
+    foreach ($binding in $bindings) { Add-Use $Rewrite $binding $Command $name 'env' }
     Edit-Scope $Rewrite $Command "Enter-PentectScope $($bindings -join ',') $(Format-Literal $name) -Optional:`$$($name -eq 'Test-Path'); "
 }
 

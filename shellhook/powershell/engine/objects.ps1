@@ -23,8 +23,8 @@ class Masker {
 
     [object] Copy([object]$value) {
         if ($value -is [string]) { return $this.Text($value) }
-        if ($null -eq $value -or $value -is [scriptblock] -or $value -is [type] -or $value -is [FileSystemInfo]) { return $value }
-        if ($value -is [ValueType] -and $value -isnot [DictionaryEntry]) { return $value }
+        if ($null -eq $value -or $value -is [type]) { return $value }
+        if ($value -is [ValueType] -and ($value -is [IFormattable] -or $value -is [IConvertible])) { return $value }
         if ($value -is [byte[]]) { return $this.Bytes($value) }
         if ($value -is [char[]]) { return $this.Text([string]::new($value)).ToCharArray() }
         if (-not $this.Copies.TryAdd($value, $null)) {
@@ -55,7 +55,8 @@ class Masker {
             foreach ($entry in $value.GetEnumerator()) { $table[$this.Copy($entry.Key)] = $this.Copy($entry.Value) }
             return $table
         }
-        if ($value -is [ICollection] -and $value -isnot [Xml.XmlNode]) {
+        if ($value -is [scriptblock] -or $value -is [FileSystemInfo]) { return $this.Text("$value") }
+        if ($value -is [ICollection] -or $value.GetType().GetInterface('ICollection`1')) {
             $list = [List[object]]::new()
             foreach ($item in $value) { $list.Add($this.Copy($item)) }
             return $value -is [array] ? $list.ToArray() : $list
@@ -70,10 +71,12 @@ class Masker {
     # Of a .NET object only the strings and collections are read: other getters can be slow or endless.
     [Specialized.OrderedDictionary] CopyProperties([object]$value) {
         $properties = [ordered]@{}
-        $own = $value.GetType().Assembly.IsDynamic -or $value -is [DictionaryEntry]
+        $own = $value.GetType().Assembly.IsDynamic -or $value.GetType().Name -match '^(DictionaryEntry|KeyValuePair|Tuple)'
         foreach ($property in $value.psobject.Properties) {
-            if ($property.TypeNameOfValue -eq 'System.Net.Http.HttpResponseMessage' -and $property.Value) {
-                $property.Value.RequestMessage = $null
+            if ($property.TypeNameOfValue -eq 'System.Net.Http.HttpResponseMessage' -and $property.Value.RequestMessage) {
+                # A response keeps its request. Without those headers it can usually stay the object that it is.
+                $property.Value.RequestMessage.Headers.Clear()
+                $null = $this.Text("$($property.Value.RequestMessage.RequestUri)")
             }
             $read = $property.MemberType -eq 'NoteProperty' -or ($property.MemberType -eq 'Property' -and
                 ($own -or $property.TypeNameOfValue -match '^System\.(String|Byte\[\]|Collections\.Generic\.(I?List|I?Dictionary)`\d\[\[System\.String)'))
@@ -125,33 +128,4 @@ function Get-MaskedCopy([object[]]$Objects) {
         if ($masker.Changes -ne $before) { $copies[$i] = $copy }
     }
     $copies
-}
-
-# Masks the objects that a script hands to its caller, and on Windows all that is shown.
-function Protect-PentectOutput {
-    [CmdletBinding()]
-    param([Parameter(ValueFromPipeline)][object]$InputObject)
-    process {
-        $object = $InputObject
-        if ($script:run.Used) {
-            $copies = Get-MaskedCopy (, $object)
-            if ($copies.Count) { $object = $copies[0] }
-        }
-        $PSCmdlet.WriteObject($object, $false)
-    }
-}
-
-# Sends merged messages back to the streams that they came from, where the caller may redirect them.
-function Split-PentectOutput {
-    [CmdletBinding()]
-    param([Parameter(ValueFromPipeline)][object]$InputObject)
-    process {
-        $ErrorActionPreference = $WarningPreference = $VerbosePreference = $DebugPreference = 'Continue'
-        if ($InputObject -is [ErrorRecord]) { $PSCmdlet.WriteError($InputObject) }
-        elseif ($InputObject -is [WarningRecord]) { $PSCmdlet.WriteWarning($InputObject.Message) }
-        elseif ($InputObject -is [VerboseRecord]) { $PSCmdlet.WriteVerbose($InputObject.Message) }
-        elseif ($InputObject -is [DebugRecord]) { $PSCmdlet.WriteDebug($InputObject.Message) }
-        elseif ($InputObject -is [InformationRecord]) { $PSCmdlet.WriteInformation($InputObject.MessageData, [string[]]$InputObject.Tags) }
-        else { $PSCmdlet.WriteObject($InputObject, $false) }
-    }
 }

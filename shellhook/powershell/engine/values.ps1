@@ -34,7 +34,7 @@ function Set-EnvironmentVariable([string]$Name, [object]$Value) {
 
 function Enter-PentectScope([string[]]$Bindings, [string]$Program, [switch]$Optional) {
     foreach ($binding in $Bindings) {
-        $value = Get-Value $binding $Program 'environment' $Optional
+        $value = Get-Value $binding $Program 'env' $Optional
         if ($value -and $value.Contains([char]0)) { Deny "the value of $binding has a NUL byte, which no environment can hold" "write `$env:$binding" }
         $earlier = [Environment]::GetEnvironmentVariable($binding)
         $script:scoped.Push($null -eq $earlier ? @($binding) : @($binding, $earlier))
