@@ -12,18 +12,12 @@ import (
 	"pentect/internal/activity"
 )
 
-// Revision is a state of what the session hides. While it stays the same, so does the masking of any text.
-type Revision struct {
-	Instance string
-	Count    uint64
-}
-
 // Outbound is the masked strings of a provider request.
 type Outbound struct {
 	// Texts[i] is nil when text i is unchanged.
 	Texts [][]byte `json:"-"`
-	// HoldsFor is the revision whose values are all hidden in Texts. Current is the session's when the call ended.
-	HoldsFor, Current Revision
+	// HoldsFor is the revision of this broker's index whose values are all hidden in Texts. Current is that at the end of the call.
+	HoldsFor, Current uint64
 }
 
 type outboundReply struct {
@@ -59,8 +53,8 @@ var opOutbound = newOp("outbound", func(c *call, authored []int) (reply outbound
 
 	before := c.index.Revision()
 	masked, report := c.masker().Texts(texts, c.traces.note)
-	reply.HoldsFor, reply.Current = Revision{c.instance, before}, Revision{c.instance, c.index.Revision()}
-	if reply.Current.Count-before == uint64(report.Learned) {
+	reply.HoldsFor, reply.Current = before, c.index.Revision()
+	if reply.Current-before == uint64(report.Learned) {
 		reply.HoldsFor = reply.Current
 	}
 	store.Wipe(masked[count:])
@@ -71,21 +65,24 @@ var opOutbound = newOp("outbound", func(c *call, authored []int) (reply outbound
 	}
 	reply.Changed = c.replyTexts(masked[:count])
 	c.recordFindings(report.Findings)
-	c.traceStored(reply.Current.Count)
-	return reply, c.traces.save()
+	c.restored.served.Store(true)
+	return reply, c.traceStored()
 })
 
-// traceStored keeps a trace of each secret that would not come back from a file. If the broker is stopped
-// under a running gateway, its successor then hides those too.
-func (c *call) traceStored(revision uint64) {
+// traceStored keeps a trace of each secret that would not come back from a file, once the broker has served a gateway.
+// If it is stopped under that gateway, its successor then hides those too.
+func (c *call) traceStored() error {
+	if !c.restored.served.Load() {
+		return nil
+	}
 	r := c.restorations()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tracedAt == revision {
-		return
+	var entries []Entry
+	if revision := c.index.Revision(); r.tracedAt != revision {
+		r.tracedAt, entries = revision, c.store.List()
 	}
-	r.tracedAt = revision
-	for _, entry := range c.store.List() {
+	for _, entry := range entries {
 		fromFile := filepath.IsAbs(entry.Source) && c.config.RememberFiles
 		if r.traced[entry.Handle] || entry.Secrecy != detect.Secret || fromFile || entry.Source == store.SourceDetected || entry.Source == store.SourceCopy {
 			continue
@@ -96,6 +93,7 @@ func (c *call) traceStored(revision uint64) {
 			store.Wipe(values)
 		}
 	}
+	return c.traces.save()
 }
 
 type restoreRequest struct {

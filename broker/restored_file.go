@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"pentect/bindings"
@@ -27,6 +28,8 @@ type restoredFile struct {
 	open sync.Once
 	file *identity.SealedFile
 	key  identity.Key
+	// served is set by the first request of a gateway.
+	served atomic.Bool
 
 	mu      sync.Mutex
 	records restoredRecords

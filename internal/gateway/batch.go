@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// batchSize bounds the decoded text that is held, here and in the broker, while a large request is masked.
-	batchSize = 4 << 20
+	// batchSize is small enough to spread a request over the processor's cores, and to keep little of it decoded at once.
+	batchSize = 128 << 10
 	// shortText is the length up to which a text that repeats, such as a member's name, is sent only once.
 	shortText = 64
 	// textCost is what a text takes up besides its bytes.

@@ -57,10 +57,12 @@ func (c *cache) get(at revision, key fingerprint) ([]jsondoc.Edit, bool) {
 func (c *cache) put(at revision, key fingerprint, edits []jsondoc.Edit) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if at != c.revision {
+	if c.revision.before(at) {
 		c.revision, c.recent, c.older = at, nil, nil
 	}
-	c.add(key, edits)
+	if at == c.revision {
+		c.add(key, edits)
+	}
 }
 
 func (c *cache) add(key fingerprint, edits []jsondoc.Edit) {

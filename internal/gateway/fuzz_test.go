@@ -27,7 +27,7 @@ const (
 type oneValue struct{ sessionStore }
 
 func (oneValue) Mask(texts []mask.Text, _ []int) (masked, error) {
-	result := masked{make([][]byte, len(texts)), revision{Instance: "fuzz"}, revision{Instance: "fuzz"}}
+	result := masked{make([][]byte, len(texts)), revision{broker: 1}, revision{broker: 1}}
 	for i, text := range texts {
 		if bytes.Contains(text.Data, []byte(fuzzValue)) {
 			result.texts[i] = bytes.ReplaceAll(text.Data, []byte(fuzzValue), []byte(fuzzHandle))
@@ -62,7 +62,7 @@ func routeOf(e endpoint) route {
 func (s *Server) maskAs(e endpoint, body []byte) ([]byte, error) {
 	request := httptest.NewRequest(http.MethodPost, "/", nil)
 	request.Header.Set("Content-Type", "application/json")
-	pieces, err := (&exchange{Server: s, route: routeOf(e), r: request, revision: revision{Instance: "fuzz"}}).maskBody(body)
+	pieces, err := (&exchange{Server: s, route: routeOf(e), r: request, revision: revision{broker: 1}}).maskBody(body)
 	return bytes.Join(pieces, nil), err
 }
 

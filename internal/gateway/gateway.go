@@ -84,6 +84,8 @@ type Server struct {
 	cache   *cache
 	stops   stopLog
 	uploads uploads
+	// headroom is never touched, and so takes no memory. Without it the heap is so small that every large request starts a collection.
+	headroom []byte
 }
 
 // Start starts the session's broker if need be, and serves on a free loopback port.
@@ -93,17 +95,18 @@ func Start(o Options) (*Server, error) {
 		return nil, err
 	}
 	link := &link{session: o.Session, watch: o.Watch}
-	if _, err := link.connect(nil); err != nil {
+	if err := link.attach(0); err != nil {
 		return nil, err
 	}
 	dir, _ := os.Getwd()
-	s := &Server{options: o, config: o.Session.Config, store: link, inspector: media.NewInspector(o.Session)}
+	s := &Server{options: o, config: o.Session.Config, store: link, inspector: media.NewInspector(o.Session), headroom: make([]byte, 12<<20)}
 	s.tools = &toolcall.Rewriter{
 		Store: link, WrappedShell: o.WrappedShell,
 		Exec: append([]string{self, "exec", "--session=" + o.Session.Name}, o.ExecFlags...), Dirs: []string{dir, o.Session.Project},
 	}
 	if err := s.listen(); err != nil {
-		return nil, errors.Join(err, link.Close())
+		link.Close()
+		return nil, err
 	}
 	return s, nil
 }
@@ -148,7 +151,8 @@ func (s *Server) RestoreInput(tool string, input []byte) ([]byte, error) {
 // Close ends all requests and lets the session idle out.
 func (s *Server) Close() error {
 	defer s.transport.CloseIdleConnections()
-	return errors.Join(s.http.Close(), s.store.Close())
+	defer s.store.Close()
+	return s.http.Close()
 }
 
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {

@@ -189,7 +189,7 @@ func TestBrokerStoppedUnderARunningGateway(t *testing.T) {
 func TestNothingIsSentWithoutABroker(t *testing.T) {
 	r := newRig(t)
 	r.send(messages, conversation(user("<S>")))
-	harness.Check(t, r.store.Close())
+	r.store.Close()
 	got := r.post(messages, conversation(user("<S>")))
 	harness.Equal(t, got.status, http.StatusServiceUnavailable)
 	harness.Equal(t, len(r.seen()), 1)

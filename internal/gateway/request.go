@@ -2,6 +2,9 @@ package gateway
 
 import (
 	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"pentect/internal/gateway/jsondoc"
 )
@@ -12,7 +15,9 @@ type request struct {
 	ctx    context.Context
 	format *format
 	root   jsondoc.Value
-	// revision is the session's when the broker last answered.
+
+	mu sync.Mutex
+	// revision is the latest that the broker has reported.
 	revision revision
 
 	// sealed holds the tool arguments that the provider has encrypted. It is nil until a call is met.
@@ -69,11 +74,19 @@ func (r *request) split(parts []part, v jsondoc.Value) []part {
 }
 
 // maskParts brings each part up to the session's revision, as it was when the call began.
+// The broker masks one batch while the next is being gathered.
 func (r *request) maskParts(parts []part) error {
 	start := r.revision
 	r.unanswered = nil
+	var masking errgroup.Group
+	masking.SetLimit(maxConnections)
 	b := new(batch)
 	var waiting []*walker
+	flush := func() {
+		full, walkers := b, waiting
+		b, waiting = new(batch), nil
+		masking.Go(func() error { return r.finish(full, walkers, start) })
+	}
 	for i := range parts {
 		p := &parts[i]
 		if p.revision == start {
@@ -84,29 +97,26 @@ func (r *request) maskParts(parts []part) error {
 			p.edits, p.revision = jsondoc.Shift(edits, p.value.Start()), start
 			continue
 		}
-		w := &walker{request: r, batch: b, plan: new(plan), part: p, key: key}
+		w := &walker{request: r, batch: b, plan: new(plan), part: p, key: key, err: r.ctx.Err()}
 		if r.format.walk(w, p.member, p.value); w.err != nil {
+			_ = masking.Wait() // the walker's error came first
 			return w.err
 		}
 		if waiting = append(waiting, w); b.size >= batchSize {
-			if err := r.finish(b, waiting, start); err != nil {
-				return err
-			}
-			b, waiting = new(batch), nil
+			flush()
 		}
 	}
-	return r.finish(b, waiting, start)
+	if len(waiting) > 0 {
+		flush()
+	}
+	return masking.Wait()
 }
 
 func (r *request) finish(b *batch, waiting []*walker, start revision) error {
-	if len(waiting) == 0 {
-		return nil
-	}
 	result, err := b.mask(r.store)
 	if err != nil {
 		return err
 	}
-	r.revision = result.current
 	for _, w := range waiting {
 		p := w.part
 		if p.edits, p.revision = w.plan.finish(b, result), result.holdsFor; w.volatile {
@@ -115,5 +125,10 @@ func (r *request) finish(b *batch, waiting []*walker, start revision) error {
 			r.cache.put(p.revision, w.key, jsondoc.Shift(p.edits, -p.value.Start()))
 		}
 	}
-	return r.ctx.Err()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.revision.before(result.current) {
+		r.revision = result.current
+	}
+	return nil
 }

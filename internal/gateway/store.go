@@ -1,10 +1,6 @@
 package gateway
 
 import (
-	"errors"
-	"net"
-	"sync"
-
 	"pentect/bindings"
 	"pentect/broker"
 	"pentect/broker/detect"
@@ -25,10 +21,19 @@ type sessionStore interface {
 	Trust(id string) error
 	Trusts(id string) (bool, error)
 	Refused(reason string)
-	Close() error
+	Close()
 }
 
-type revision = broker.Revision
+// revision is a state of what the session hides. While it stays the same, so does the masking of any text.
+type revision struct {
+	// broker counts the gateway's brokers from 1, and learnt the additions to that broker's index.
+	broker int
+	learnt uint64
+}
+
+func (r revision) before(other revision) bool {
+	return r.broker < other.broker || r.broker == other.broker && r.learnt < other.learnt
+}
 
 // masked is broker.Outbound.
 type masked struct {
@@ -44,82 +49,17 @@ func (m masked) or(i int, original []byte) []byte {
 	return m.texts[i]
 }
 
-// link is the store of a real session. If the broker is stopped it starts another, which gets the files' values
-// back and hides the rest by their traces.
-type link struct {
-	session *broker.Session
-	watch   string
-
-	mu     sync.Mutex
-	client *broker.Client
-	closed bool
-}
-
-// connect returns the connection, which is a new one if gone is still in use.
-func (l *link) connect(gone *broker.Client) (*broker.Client, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed {
-		return nil, net.ErrClosed
-	}
-	if l.client != nil && l.client != gone {
-		return l.client, nil
-	}
-	client, err := l.session.Connect()
-	if err != nil {
-		return nil, err
-	}
-	if l.watch != "" {
-		err = client.Watch(l.watch)
-	}
-	if err == nil {
-		_, err = client.MaskOutbound(nil, nil) // leaves the traces for a successor
-	}
-	if err != nil {
-		return nil, errors.Join(err, client.Close())
-	}
-	if l.client != nil {
-		_ = l.client.Close() // its broker is gone
-	}
-	l.client = client
-	return client, nil
-}
-
-func (l *link) do(request func(*broker.Client) error) error {
-	client, err := l.connect(nil)
-	if err != nil {
-		return err
-	}
-	if err = request(client); !errors.Is(err, broker.ErrBrokerGone) {
-		return err
-	}
-	if client, err = l.connect(client); err != nil {
-		return err
-	}
-	return request(client)
-}
-
-func (l *link) Close() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed {
-		return nil
-	}
-	l.closed = true
-	return l.client.Close()
-}
-
 func (l *link) Mask(texts []mask.Text, authored []int) (result masked, err error) {
-	err = l.do(func(c *broker.Client) error {
+	err = l.do(func(c *connection) error {
 		out, err := c.MaskOutbound(texts, authored)
-		result = masked{out.Texts, out.HoldsFor, out.Current}
+		result = masked{out.Texts, revision{c.broker, out.HoldsFor}, revision{c.broker, out.Current}}
 		return err
 	})
 	return result, err
 }
 
 func (l *link) lookup(h bindings.Handle) (entry broker.Entry, err error) {
-	err = l.do(func(c *broker.Client) error {
+	err = l.do(func(c *connection) error {
 		entries, err := c.Lookup([]bindings.Ref{h.Ref()})
 		if err == nil {
 			entry = entries[0]
@@ -138,7 +78,7 @@ func (l *link) Check(h bindings.Handle) (live bool, lost, err error) {
 }
 
 func (l *link) restore(h bindings.Handle, channel string) (value []byte, err error) {
-	err = l.do(func(c *broker.Client) error {
+	err = l.do(func(c *connection) error {
 		value, err = c.Restore(h, broker.Use{Channel: channel, Program: "gateway"})
 		return err
 	})
@@ -161,15 +101,15 @@ func (l *link) Remember(text []byte, undo []jsondoc.Edit) error {
 	for i, edit := range undo {
 		steps[i] = broker.Undo{Start: edit.Start, End: edit.End, Text: string(edit.Text)}
 	}
-	return l.do(func(c *broker.Client) error { return c.RememberRestored(text, steps) })
+	return l.do(func(c *connection) error { return c.RememberRestored(text, steps) })
 }
 
 func (l *link) Trust(id string) error {
-	return l.do(func(c *broker.Client) error { return c.TrustUpload(id) })
+	return l.do(func(c *connection) error { return c.TrustUpload(id) })
 }
 
 func (l *link) Trusts(id string) (trusted bool, err error) {
-	err = l.do(func(c *broker.Client) error {
+	err = l.do(func(c *connection) error {
 		trusted, err = c.TrustsUpload(id)
 		return err
 	})
