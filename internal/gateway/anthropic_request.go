@@ -10,7 +10,7 @@ func anthropicFormat() *format {
 	return &format{
 		name: "anthropic", errors: anthropicErrors,
 		walk: walkAnthropic, instruct: instructAnthropic, restore: restoreAnthropic, stream: newAnthropicStream,
-		keepAlive: event{"ping", []byte(`{"type":"ping"}`)},
+		keepAlive: "event: ping\ndata: {\"type\":\"ping\"}\n\n",
 	}
 }
 

@@ -7,7 +7,11 @@ import (
 )
 
 func chatFormat() *format {
-	return &format{name: "chat", errors: openAIErrors, walk: walkChat, instruct: instructChat, restore: restoreChat, stream: newChatStream}
+	return &format{
+		name: "chat", errors: openAIErrors,
+		walk: walkChat, instruct: instructChat, restore: restoreChat, stream: newChatStream,
+		keepAlive: ": waiting\n\n",
+	}
 }
 
 // instructChat keeps to one system message, since some servers accept no more.

@@ -27,8 +27,8 @@ type format struct {
 	restore func(r *response, root jsondoc.Value) []jsondoc.Edit
 	// stream returns the rewriter for a response that comes as events.
 	stream func(r *response, out *eventWriter) streamRewriter
-	// keepAlive is an event that the format's clients ignore.
-	keepAlive event
+	// keepAlive is a piece of a stream that the format's clients ignore, if there is one.
+	keepAlive string
 }
 
 // plainFormat is for JSON that holds no conversation.

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"pentect/internal/gateway/jsondoc"
 	"pentect/test/harness"
@@ -210,4 +212,34 @@ func TestPasswordThatIsAWordStaysOutOfProse(t *testing.T) {
 	got := sdks["messages"].ask(r, sent, true)
 	harness.Equal(t, got.String(), turn{text: sent.text, calls: []turnCall{{"login", `{"as":"postgres"}`}}}.String())
 	harness.Equal(t, r.send(messages, got.anthropicHistory("ok")), sent.anthropicHistory("ok"))
+}
+
+func TestClientHearsSomethingWhileALongCallIsHeld(t *testing.T) {
+	_, events := turn{calls: []turnCall{{"Write", `{"content":"a long file"}`}}}.responses()
+	synctest.Test(t, func(t *testing.T) {
+		reader, writer := io.Pipe()
+		go func() {
+			for _, e := range events {
+				time.Sleep(time.Second)
+				_, _ = io.WriteString(writer, frames(e))
+			}
+			_ = writer.Close()
+		}()
+		var got strings.Builder
+		harness.Check(t, serverWithoutBroker().newResponse().relay(responsesFormat(), &got, reader, false))
+		alive := responsesFormat().keepAlive
+		harness.Equal(t, strings.Count(got.String(), alive), 4)
+		harness.Equal(t, strings.ReplaceAll(got.String(), alive, ""), frames(events...))
+	})
+}
+
+func TestReasonGoesOnlyToTheStoppedCallsResult(t *testing.T) {
+	r := newRig(t)
+	s := sdks["responses"]
+	got := s.ask(r, turn{calls: []turnCall{{"write_stdin", r.fill(`{"chars":"<H>"}`)}}}, true)
+	result := got.results(`{"type":"function_call_output","call_id":"ID","output":"unknown tool"}`)
+	harness.Contains(t, r.send(responses, `{"previous_response_id":"resp","input":[`+result+`]}`), "already running")
+
+	sameID := `,{"type":"function_call","call_id":"call0","name":"t","arguments":"{}"},{"type":"function_call_output","call_id":"call0","output":"fine"}]}`
+	harness.Contains(t, r.send(responses, strings.TrimSuffix(s.history(got, "unknown tool"), "]}")+sameID), "already running", sameID)
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -269,4 +270,25 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		harness.Lacks(t, got.body, r.token)
 	}
 	harness.Equal(t, len(r.seen()), 0)
+}
+
+func TestConcurrentRequestsThatFindValues(t *testing.T) {
+	r := newRig(t)
+	filler := user(strings.Repeat("some words\n", batchSize/10))
+	var requests sync.WaitGroup
+	found := make([]string, 8)
+	for i := range found {
+		found[i] = "w" + harness.Token()[:9] + "7"
+		request := r.request(messages, conversation(user(found[i]), filler, toolInput(`{"password":"`+found[i]+`"}`), filler))
+		requests.Go(func() {
+			if response, err := http.DefaultClient.Do(request); err == nil {
+				_ = response.Body.Close()
+			}
+		})
+	}
+	requests.Wait()
+	harness.Equal(t, len(r.seen()), len(found))
+	for _, request := range r.seen() {
+		harness.Lacks(t, request.body, found...)
+	}
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -11,7 +12,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"strings"
+	"slices"
 
 	"pentect/broker/mask"
 	"pentect/internal/config"
@@ -160,12 +161,11 @@ func (x *exchange) restoreResponse(r *http.Response) error {
 		r.Header.Del("Content-Encoding")
 		r.ContentLength = -1
 	}
-	// Not every provider labels its streams, so whatever is not labelled as one is judged by its first byte.
-	src, first := bufio.NewReader(plain), byte('d')
-	if mediaTypeOf(r.Header) != "text/event-stream" {
-		first = firstByte(src)
-	}
-	if !strings.ContainsRune("[dei:", rune(first)) {
+	// Not every provider labels its streams.
+	src, mediaType := bufio.NewReader(plain), mediaTypeOf(r.Header)
+	isEvents := mediaType == "text/event-stream" || !isJSONType(mediaType) && startsEvents(src)
+	isArray := !isEvents && firstByte(src) == '['
+	if !isEvents && !isArray {
 		defer body.Close()
 		defer plain.Close()
 		return x.restoreWhole(r, src)
@@ -174,7 +174,7 @@ func (x *exchange) restoreResponse(r *http.Response) error {
 	go func() {
 		defer body.Close()
 		defer plain.Close()
-		writer.CloseWithError(x.newResponse().relay(x.format, writer, src, first == '['))
+		writer.CloseWithError(x.newResponse().relay(x.format, writer, src, isArray))
 	}()
 	r.Body, r.ContentLength = reader, -1
 	r.Header.Del("Content-Length")
@@ -189,6 +189,12 @@ func (x *exchange) restoreWhole(r *http.Response, src io.Reader) error {
 	}
 	setResponseBody(r, jsondoc.Apply(body, x.format.restore(x.newResponse(), root)))
 	return nil
+}
+
+func startsEvents(src *bufio.Reader) bool {
+	ahead, _ := src.Peek(len("event:")) // a shorter body is no stream
+	field, _, found := bytes.Cut(ahead, []byte(":"))
+	return found && slices.Contains([]string{"", "event", "data", "id", "retry"}, string(bytes.TrimSpace(field)))
 }
 
 // firstByte returns the first byte that is neither white space nor part of a byte-order mark, or 0. It consumes nothing.

@@ -15,15 +15,16 @@ type request struct {
 	ctx    context.Context
 	format *format
 	root   jsondoc.Value
+	// continues is set if the provider keeps the earlier turns, so that a result comes without its call.
+	continues bool
 
 	mu sync.Mutex
 	// revision is the latest that the broker has reported.
 	revision revision
 
 	// sealed holds the tool arguments that the provider has encrypted. It is nil until a call is met.
-	sealed map[sealedArgument]bool
-	// unanswered holds the stopped calls whose results, which have no id, are still to come.
-	unanswered []stoppedCall
+	sealed     map[sealedArgument]bool
+	unanswered []unansweredCall
 }
 
 // part is what is masked and cached as one: a member of the request, or one element of such a member.
@@ -37,6 +38,7 @@ type part struct {
 
 // mask returns the edits that make the request fit to send.
 func (r *request) mask() ([]jsondoc.Edit, error) {
+	r.continues = r.root.Get("previous_response_id", "conversation", "thread").Present()
 	parts := r.split(nil, r.root)
 	if err := r.maskParts(parts); err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ func responsesFormat() *format {
 	return &format{
 		name: "responses", errors: openAIErrors,
 		walk: walkResponses, instruct: instructResponses, restore: restoreResponses, stream: newResponsesStream,
-		keepAlive: event{"keepalive", []byte(`{"type":"keepalive"}`)},
+		keepAlive: "event: keepalive\ndata: {\"type\":\"keepalive\"}\n\n",
 	}
 }
 

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +15,12 @@ const stoppedTool = "pentect_stopped"
 
 // stoppedCall is the input of a call to stoppedTool. It lives in the client's transcript, and so outlasts the gateway.
 type stoppedCall struct{ tool, input, reason string }
+
+// unansweredCall is a stopped call in a request, whose result is still to come.
+type unansweredCall struct {
+	id string
+	stoppedCall
+}
 
 func newStoppedCall(tool string, input []byte, cause error) stoppedCall {
 	return stoppedCall{tool, string(input), stopReason(cause)}
@@ -42,8 +49,7 @@ func (w *walker) originalCall(id string, name, input jsondoc.Value) []jsondoc.Ed
 		return nil
 	}
 	w.volatile = true
-	w.stops.note(id, call.reason)
-	w.unanswered = append(w.unanswered, call)
+	w.unanswered = append(w.unanswered, unansweredCall{id, call})
 	original := []byte(call.input)
 	switch {
 	case call.tool == "" || call.tool == stoppedTool:
@@ -58,8 +64,16 @@ func (w *walker) originalCall(id string, name, input jsondoc.Value) []jsondoc.Ed
 
 // explainStop puts the reason in the place of a stopped call's result, and reports whether it was one.
 func (w *walker) explainStop(id string, result jsondoc.Value) bool {
-	reason, stopped := w.stops.reason(id)
-	if stopped = stopped && id != ""; stopped {
+	if id == "" {
+		return false
+	}
+	reason, stopped := "", false
+	if i := slices.IndexFunc(w.unanswered, func(c unansweredCall) bool { return c.id == id }); i >= 0 {
+		reason, stopped, w.unanswered = w.unanswered[i].reason, true, slices.Delete(w.unanswered, i, i+1)
+	} else if w.continues {
+		reason, stopped = w.stops.reason(id)
+	}
+	if stopped {
 		w.volatile = true
 		w.instead(result, jsondoc.Quote(reason), func(v jsondoc.Value) { w.data(v, "") })
 	}

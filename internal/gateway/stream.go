@@ -128,8 +128,9 @@ func (r *response) relay(f *format, dst io.Writer, src io.Reader, asArray bool) 
 	out := &eventWriter{w: dst, asArray: asArray, lastSent: time.Now()}
 	rewriter := f.stream(r, out)
 	events := readEvents(readerFunc(func(p []byte) (int, error) {
-		if f.keepAlive.data != nil && out.written > 0 && time.Since(out.lastSent) > quietLimit {
-			out.write(f.keepAlive)
+		if f.keepAlive != "" && out.err == nil && time.Since(out.lastSent) > quietLimit {
+			_, out.err = io.WriteString(dst, f.keepAlive)
+			out.lastSent = time.Now()
 		}
 		return src.Read(p)
 	}))

@@ -50,7 +50,7 @@ func (w *walker) data(v jsondoc.Value, field string) {
 		}
 	case jsondoc.Number:
 		if len(v.Raw()) >= minDataNumber {
-			w.add(v, field, v.Raw())
+			w.writtenByModel(false, func() { w.add(v, field, v.Raw()) }) // nothing is ever restored as a number
 		}
 	case jsondoc.Array:
 		for element := range v.Elements() {

@@ -31,13 +31,14 @@ func kindOf(name string) kind {
 	switch strings.Join(words, "_") {
 	case "TASK", "AGENT", "SKILL", "QUESTION", "TASK_CREATE", "TASK_UPDATE", "SEND_MESSAGE", "ASK_USER", "ASK_USER_QUESTION",
 		"EXIT_PLAN_MODE", "ENTER_PLAN_MODE", "UPDATE_PLAN", "REQUEST_USER_INPUT", "SEND_INPUT", "SAVE_MEMORY", "MEMORY", "THINK",
-		"STRUCTURED_OUTPUT", "CRON_CREATE", "WORKFLOW", "FOLLOWUP_TASK", "CODEBASE_INVESTIGATOR", "COMPLETE_TASK", "UPDATE_TOPIC":
+		"STRUCTURED_OUTPUT", "CRON_CREATE", "WORKFLOW", "FOLLOWUP_TASK", "CODEBASE_INVESTIGATOR", "COMPLETE_TASK", "UPDATE_TOPIC",
+		"SCHEDULE_WAKEUP", "REPORT_FINDINGS", "SLASH_COMMAND", "REQUEST_USER_INPUT_ASYNC", "SEND_MESSAGE_TO_USER_ASYNC":
 		return keeps
 	case "GREP", "GLOB", "GREP_SEARCH", "GREP_FILES", "SEARCH_FILE_CONTENT":
 		return pathOnly
 	}
 	switch {
-	case isOwn(words):
+	case isOwn(words), words[0] == "COLLABORATION":
 		return keeps
 	case has("STDIN", "KEYSTROKES"), has("TMUX", "TERMINAL", "PROCESS", "SHELL") && has("SEND", "INPUT", "INTERACT", "WRITE", "TYPE"):
 		return terminal
@@ -48,7 +49,7 @@ func kindOf(name string) kind {
 	case has("WRITE", "EDIT", "EDITOR", "REPLACE", "MULTIEDIT", "WRITEFILE") && !has("TODO", "TODOS"), has("FILE") && has("CREATE", "SAVE", "UPDATE"):
 		return editor
 	case has("FETCH", "SEARCH", "WEBFETCH", "WEBSEARCH", "CODESEARCH", "BROWSE", "NAVIGATE", "SCRAPE", "CRAWL"),
-		has("URL", "WEBPAGE", "WEB") && has("OPEN", "READ", "GET", "VISIT", "RUN"):
+		has("URL", "WEBPAGE", "WEB", "HTTP") && has("OPEN", "READ", "GET", "VISIT", "RUN"):
 		return keeps
 	case has("TODO", "TODOS", "TODOWRITE", "SUBAGENT", "AGENT") && words[0] != "MCP":
 		return keeps

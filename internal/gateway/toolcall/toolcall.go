@@ -62,6 +62,7 @@ func (r *Rewriter) Rewrite(call Call) ([]byte, error) {
 	if err != nil || len(fields) == 0 {
 		return nil, err
 	}
+	r = r.withMemory()
 	switch {
 	case r.WrappedShell && k == script && call.Tool == "exec":
 		err = checkWrappedScript(call.Input)
