@@ -14,7 +14,7 @@ import (
 )
 
 func withheldNote(what string, cause error) string {
-	return fmt.Sprintf("[Pentect withheld %s that it could not inspect for secrets: %s. Remedy: %s. "+
+	return fmt.Sprintf("[Pentect withheld %s. It could not be inspected for secrets: %s. Remedy: %s. "+
 		`Or the user can set unscanned = "allow" under [image] in their own Pentect config, which sends such content unchecked.]`,
 		what, cause, fault.Hint(cause))
 }
