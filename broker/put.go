@@ -61,6 +61,7 @@ var opPut = newOp("put", func(c *call, request putRequest) ([]Entry, error) {
 		request.Items[i].Value = c.in[i]
 	}
 	entries, err := c.store.Put(c.idKey, request.Items, request.Options)
+	c.warn(c.traceStored())
 	if err != nil || request.Use == nil {
 		c.recordStored(entries)
 		return entries, err

@@ -181,9 +181,11 @@ func TestSameHandleAfterARestartAndItResolves(t *testing.T) {
 
 func TestBrokerStoppedUnderARunningGateway(t *testing.T) {
 	r := newRig(t)
+	late := harness.Token()
+	handle := r.set("LATE", late)
 	r.stopBroker()
-	body := conversation(user("never sent before: <S> <P>"))
-	harness.Equal(t, r.send(messages, body), r.hidden(body))
+	body := conversation(user("never sent before: <S> <P> " + late))
+	harness.Equal(t, r.send(messages, body), strings.Replace(r.hidden(body), late, handle, 1))
 	harness.Equal(t, len(harness.FilesHolding(t, r.session.Dirs.State, r.token)), 0)
 }
 

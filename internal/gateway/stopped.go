@@ -69,7 +69,8 @@ func (w *walker) explainStop(id string, result jsondoc.Value) bool {
 	}
 	reason, stopped := "", false
 	if i := slices.IndexFunc(w.unanswered, func(c unansweredCall) bool { return c.id == id }); i >= 0 {
-		reason, stopped, w.unanswered = w.unanswered[i].reason, true, slices.Delete(w.unanswered, i, i+1)
+		reason, stopped = w.unanswered[i].reason, true
+		w.unanswered = slices.Delete(w.unanswered, i, i+1)
 	} else if w.continues {
 		reason, stopped = w.stops.reason(id)
 	}
