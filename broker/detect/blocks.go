@@ -65,12 +65,15 @@ func (s *Scanner) indented(i int) (int, bool) {
 
 func (s *Scanner) scalarLine(i int) bool {
 	start, ok := s.indented(i)
-	if !ok || s.has(start, "-----") {
+	if !ok {
 		return false
 	}
 	s.consider(start)
 	end := s.run(start, not(isBreak), MaxFinding)
 	value := bytes.TrimRight(s.slice(start, end), " ")
+	if starts(value, "-----") {
+		return !starts(value, pemBegin) || !isPublicArmour(value)
+	}
 	if contains(value, ": ") || contains(value, " = ") || bytes.HasSuffix(value, []byte(":")) {
 		return false
 	}

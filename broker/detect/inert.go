@@ -43,7 +43,7 @@ func isPlaceholder(value []byte) bool {
 		among(value[0], "[({") && isWordy(bytes.Trim(value, "[](){}")) {
 		return true
 	}
-	if some(value, isDigit) && some(value, isPasswordSymbol) {
+	if some(value, isDigit) && some(value, isPasswordSymbol) || isMixed(value) && all(value, isAlnum) {
 		return false
 	}
 	var before []byte

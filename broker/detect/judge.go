@@ -60,7 +60,7 @@ func (f field) admitsToken(value []byte, quoted bool) bool {
 	case isGenerated(value):
 		return true
 	case isWordy(value):
-		return (f.shouts && f.tight || quoted && boasts(value)) && f.admitsWords(value, quoted)
+		return (f.shouts && f.tight || quoted && (boasts(value) || isRunTogether(value))) && f.admitsWords(value, quoted)
 	case f.guarded:
 		return looksChosen(value)
 	case !quoted && !f.tight && textureOf(value).wordy >= 8 && namesItself(value):
@@ -156,6 +156,11 @@ func standsOut(value []byte, st strength) bool {
 // isMixed reports whether value has small letters, capitals and digits.
 func isMixed(value []byte) bool {
 	return some(value, isLower) && some(value, isUpper) && some(value, isDigit)
+}
+
+// isRunTogether reports whether value is several words with nothing between them, as no identifier is.
+func isRunTogether(value []byte) bool {
+	return len(value) >= 10 && all(value, isLower) && !inDictionary(value)
 }
 
 func boasts(value []byte) bool {

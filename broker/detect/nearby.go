@@ -41,6 +41,9 @@ func (s *Scanner) nearby(f field, i int) {
 			s.consider(nowhere)
 		}
 		end := s.run(start, func(c byte) bool { return isLoginByte(c) && c != '\\' }, maxValue)
+		if hasMask(s.slice(start, end)) {
+			return
+		}
 		i = s.closingQuote(end)
 		if value := s.slice(start, end); s.candidate == start && i > end && s.at(i) != ':' && isTelling(value, f.strength) {
 			s.report(start, end, s.label(f))
@@ -144,7 +147,7 @@ func (s *Scanner) usedAs(i int) {
 }
 
 func (s *Scanner) reportIfNamed(q quotation, i int, words wordList) {
-	if words.any(s.slice(i, s.run(i, not(isBreak), maxNearby)), containsFold) {
+	if words.any(s.slice(i, s.run(i, func(c byte) bool { return !isBreak(c) && c != '<' }, maxNearby)), containsFold) {
 		s.report(q.start, q.end, "SECRET")
 	}
 }

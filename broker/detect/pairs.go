@@ -160,7 +160,7 @@ func (s *Scanner) siblingValue(f field, start, end, i int) {
 	place := field{start: start}
 	s.place(&place)
 	f.raw, f.quoted = place.raw, true
-	if !s.literal(f, i) && !(s.closingQuote(end) > end && s.isJSONNumber(i)) {
+	if !s.literal(f, i) && (s.closingQuote(end) == end || !s.isJSONNumber(i)) {
 		s.bare(f, i)
 	}
 }

@@ -46,11 +46,11 @@ func isEmail(value []byte) bool {
 
 // startsNumber reports whether a number that starts at i is not the rest of a word or of another number.
 func (s *Scanner) startsNumber(i int) bool {
-	return s.startsWord(i) && s.at(i-1) != '_' && !(among(s.at(i-1), ".-") && isAlnum(s.at(i-2)))
+	return s.startsWord(i) && s.at(i-1) != '_' && (!among(s.at(i-1), ".-") || !isAlnum(s.at(i-2)))
 }
 
 func (s *Scanner) endsNumber(i int) bool {
-	return !isWordByte(s.at(i)) && !(among(s.at(i), ".-") && isAlnum(s.at(i+1)))
+	return !isWordByte(s.at(i)) && (!among(s.at(i), ".-") || !isAlnum(s.at(i+1)))
 }
 
 // digitGroups reads up to limit digits at i, in groups that one of the separators divides.

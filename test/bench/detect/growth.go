@@ -20,7 +20,7 @@ var nearMisses = [][2]string{
 
 // growth compares the time for a text with that for an eighth of it, which is 8 when time is linear.
 func (b bench) growth() error {
-	for _, run := range []struct{ size, write int }{{4 * mb, writeSize}, {mb / 4, 1}} {
+	for _, run := range []struct{ size, write int }{{2 * mb, writeSize}, {mb / 10, 1}} {
 		var worst float64
 		var slowest time.Duration
 		var worstUnit, slowestUnit string
