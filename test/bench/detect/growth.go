@@ -45,7 +45,7 @@ func (b bench) growth() error {
 			}
 		}
 		b.AtMost(fmt.Sprintf("time for 8 times the near misses, in writes of %d", run.write), worst, 16,
-			fmt.Sprintf("%q; the slowest, %q, runs at %.1f MB/s", worstUnit, slowestUnit, float64(run.size)/mb/slowest.Seconds()))
+			fmt.Sprintf("%q; the slowest, %q, runs at %.2f MB/s", worstUnit, slowestUnit, float64(run.size)/mb/slowest.Seconds()))
 		b.AtMost("most held back, in longest findings", float64(held)/detect.MaxFinding, 2, fmt.Sprintf("%d bytes", held))
 	}
 	return nil
