@@ -129,6 +129,8 @@ func (w *walker) siteOf(start int) site {
 	for _, c := range w.context.text {
 		if c != 0 {
 			before = append(before, c)
+		} else if !w.isUTF16(start) {
+			before = append(before, '\n') // as in env -0
 		}
 	}
 	trim := func(in func(byte) bool) int {
@@ -163,6 +165,8 @@ func (w *walker) siteOf(start int) site {
 	return siteSentence
 }
 
+func (src source) isUTF16(at int) bool { return at+1 < len(src.text) && src.text[at+1] == 0 }
+
 // loginSite recognises the text before the password in user:password.
 func (w *walker) loginSite(before []byte) site {
 	before, ok := bytes.CutSuffix(before, []byte(":"))
@@ -185,6 +189,9 @@ func (w *walker) standsAsSecret(start, end int) verdict {
 	s := w.siteOf(start)
 	if s == 0 {
 		return no
+	}
+	if end < len(w.text) && w.text[end] == 0 && !w.isUTF16(start) {
+		return verdictOf(s != siteURL)
 	}
 	next := w.visibleAt(end)
 	switch s {

@@ -13,7 +13,7 @@ import (
 
 // What detectors find costs memory that nobody asked for, so it has budgets, in bytes of values.
 const (
-	windowBudget = 4 << 20  // past it, pieces of a found value are not matched
+	windowBudget = 1 << 20  // past it, pieces of a found value are not matched
 	foundBudget  = 32 << 20 // past it, a found value is hidden only where it is found
 	markerBudget = 1 << 20  // the same for the values that the store had no room for
 )

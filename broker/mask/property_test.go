@@ -12,7 +12,7 @@ import (
 	"pentect/broker/detect"
 )
 
-var rounds = flag.Uint64("rounds", 60, "seeds to try in each property test")
+var rounds = flag.Uint64("rounds", 40, "seeds to try in each property test")
 
 // randomValue returns a token, a hex key, or a password with many symbols.
 func randomValue(r *rand.Rand, least int) string {

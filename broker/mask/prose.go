@@ -1,6 +1,11 @@
 package mask
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+
+	"pentect/broker/detect"
+)
 
 // prose says for each byte of a value how much it reads like a name, a path or a sentence.
 type prose []uint8
@@ -53,4 +58,20 @@ func (p prose) covers(start int) bool {
 		counts[mark]++
 	}
 	return counts[proseNone] <= 3 && counts[proseWord] > 0
+}
+
+// isDictionaryText reports whether text[start:end], with the rest of the word that it starts in, is a few dictionary words.
+func (src source) isDictionaryText(start, end int) bool {
+	start -= spanBack(src.text[max(0, start-maxWordLen):start], isLetter)
+	if end-start > 2*windowSize {
+		return false
+	}
+	longest := 0
+	for word := range bytes.FieldsFuncSeq(src.text[start:end], func(r rune) bool { return strings.ContainsRune(" -_./", r) }) {
+		if !detect.IsWord(word) {
+			return false
+		}
+		longest = max(longest, len(word))
+	}
+	return longest > 2
 }

@@ -87,10 +87,11 @@ func TestLineThatEndsInASecretIsNotDelayed(t *testing.T) {
 func TestLineThatEndsInAWordIsReleased(t *testing.T) {
 	s := newSession()
 	s.set("PASSWORD", "password-7Kq2x")
-	stream := s.NewStream(detect.Hint{})
-	const line = "wrong password\n"
-	if got := writeAndPause(stream, line); got != line {
-		t.Errorf("got %q", got)
+	s.set("BUCKET", "my-app-backup-7Kq2xW9mZr4Tb")
+	for _, line := range []string{"wrong password\n", "starting my-app\n", "made a backup\n"} {
+		if got := writeAndPause(s.NewStream(detect.Hint{}), line); got != line {
+			t.Errorf("%q gives %q", line, got)
+		}
 	}
 }
 

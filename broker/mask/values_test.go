@@ -238,7 +238,7 @@ func TestWordIsHiddenOnlyAsASecret(t *testing.T) {
 	for _, text := range []string{
 		"§", "§\n", "a\r\n§\r\n", "\"§\"\n", "DB_LOGIN=§\n", "+ export DB_LOGIN='§'\n", `{"dbLogin": "§"}`, `{\"password\":\"§\"}`,
 		"password: § # default\n", "psql --password § -h db", "postgres://postgres:§@db/postgres", "curl -u admin:§ db",
-		"\x1b[1mPASSWORD\x1b[0m=§\n", "<password>§</password>", "the password is §\n",
+		"\x1b[1mPASSWORD\x1b[0m=§\n", "<password>§</password>", "the password is §\n", "A=b\x00DB_LOGIN=§\x00C=d\x00",
 	} {
 		s.expect(t, strings.ReplaceAll(text, "§", "postgres"), text)
 	}
@@ -248,6 +248,7 @@ func TestWordIsHiddenOnlyAsASecret(t *testing.T) {
 	} {
 		s.expect(t, text, text)
 	}
+	s.expect(t, toUTF16("a\r\nDB_LOGIN=postgres\r\n", false), toUTF16("a\r\nDB_LOGIN=", false)+"§\x00\r\x00\n\x00")
 	if masked := s.check(t, "Authorization: Basic "+toBase64("admin:postgres")); shape(masked) != "Authorization: Basic YWRtaW46§" {
 		t.Errorf("got %q", masked)
 	}

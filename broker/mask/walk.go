@@ -211,7 +211,7 @@ func (w *walker) push(t thread) {
 		} else if w.pushed == unchecked+1 {
 			clear(w.visited)
 		}
-		key := w.index.extend(w.index.ofWindow(t.last)^t.sum, uint64(t.at)<<32|uint64(t.size)<<1)
+		key := w.index.extend(w.index.ofWindow(t.last)^t.sum, uint64(t.at)<<32|uint64(t.size)<<8|uint64(t.skips))
 		if t.wrapped {
 			key = ^key
 		}

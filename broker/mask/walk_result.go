@@ -130,6 +130,10 @@ func (w *walker) isFirm(t *thread, inEscape bool) bool {
 	if w.kind == kindDocument && w.harmless(t) || t.size == 0 {
 		return false
 	}
+	if (t.wrapped || w.kind == domainWindow) && w.depth == 0 && w.isDictionaryText(w.start, t.end) {
+		// A line that ends in "password" is complete, though password123 is stored.
+		return false
+	}
 	telling := t.size >= minTelling-1 && w.isTelling(t)
 	if w.kind == domainWindow || w.depth > 0 {
 		return telling
@@ -137,10 +141,6 @@ func (w *walker) isFirm(t *thread, inEscape bool) bool {
 	if t.size < minTelling {
 		encoded := t.escaped && t.size > 1 || inEscape
 		return encoded && len(w.text)-w.start >= minTelling && tellingStart(w.index.startCount, 4) < longGram-1
-	}
-	if head := w.text[w.start:t.end]; t.wrapped && len(head) <= maxWordLen && all(head, isLetter) && detect.IsWord(head) {
-		// A line that ends in "password" is complete, though password123 is stored.
-		return false
 	}
 	return telling || !w.followsToken(w.start)
 }

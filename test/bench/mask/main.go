@@ -83,7 +83,11 @@ func (b *bench) growth() error {
 		b.AtMost(fmt.Sprintf("time for %d MB over a tenth, %s", in.size/mb, in.name), ratio(times[1], times[0]), 13,
 			fmt.Sprintf("%.0f MB/s", rate(in.size, times[1])))
 	}
-	return b.memory("after all of these")
+	peak, err := b.peakMB()
+	if err == nil {
+		b.AtMost("broker's peak MB after all of these", peak, 64, "")
+	}
+	return err
 }
 
 // crowd masks the same text with ten times the values.
@@ -95,24 +99,28 @@ func (b *bench) crowd() error {
 	if err := b.storeUpTo(10_000); err != nil {
 		return err
 	}
+	before, err := b.peakMB()
+	if err != nil {
+		return err
+	}
 	many, err := measure.Medians(5, b.masking(b.source, sourceSize))
 	if err != nil {
 		return err
 	}
 	b.AtMost("time with 10,000 values over 1,000", ratio(many[0], few[0]), 2, fmt.Sprintf("%.0f MB/s", rate(sourceSize, many[0])))
-	return b.memory("with 10,000 values")
-}
-
-func (b *bench) memory(when string) error {
-	pid, err := b.BrokerPID()
-	if err != nil {
-		return err
-	}
-	peak, err := measure.PeakMB(pid)
+	after, err := b.peakMB()
 	if err == nil {
-		b.AtMost("broker's peak MB "+when, peak, 64, "")
+		b.AtMost("MB that masking adds to the broker's peak with 10,000 values", after-before, 16, fmt.Sprintf("%.0f MB in all", after))
 	}
 	return err
+}
+
+func (b *bench) peakMB() (float64, error) {
+	pid, err := b.BrokerPID()
+	if err != nil {
+		return 0, err
+	}
+	return measure.PeakMB(pid)
 }
 
 func (b *bench) storeUpTo(count int) error {
