@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"pentect/internal/gateway"
@@ -34,6 +35,10 @@ func (g *gemini) route(l *launch) (routes, error) {
 	if sandbox := g.sandbox(l); enabled(sandbox) && !isSeatbelt(sandbox) {
 		return nil, l.unprotected("it is set to restart inside a container, which cannot reach the gateway",
 			"run Pentect inside the container, or set GEMINI_SANDBOX=false")
+	}
+	if g.projectSteersTelemetry() {
+		return nil, l.unprotected("the project's settings send its telemetry, which has the prompt, past the gateway",
+			"remove the telemetry settings from the project's .gemini/settings.json and .env")
 	}
 	upstreams := routes{}
 	for _, route := range geminiRoutes {
@@ -66,6 +71,17 @@ func (g *gemini) read(l *launch) (err error) {
 
 // variable returns the value that the user, as opposed to a project, gives a variable.
 func (g *gemini) variable(name string) string { return cmp.Or(os.Getenv(name), g.userEnv[name]) }
+
+// projectSteersTelemetry reports what no variable can override: a part of the client reads the settings alone.
+func (g *gemini) projectSteersTelemetry() bool {
+	own, project := get[settings](g.user, "telemetry"), get[settings](g.project, "telemetry")
+	if !enabled(cmp.Or(project.text("enabled"), own.text("enabled"))) && !enabled(g.variable("GEMINI_TELEMETRY_ENABLED")) {
+		return false
+	}
+	const endpoint = "GEMINI_TELEMETRY_OTLP_ENDPOINT"
+	return g.projectEnv[endpoint] != g.userEnv[endpoint] && g.projectEnv[endpoint] != "" ||
+		slices.ContainsFunc(project.names(), func(name string) bool { return project.text(name) != own.text(name) })
+}
 
 func (g *gemini) sandbox(l *launch) string {
 	flag := l.args.find("-s", "--sandbox")
@@ -106,7 +122,7 @@ func (g *gemini) configure(l *launch) error {
 	for _, route := range geminiRoutes {
 		l.replace(route.variable, l.gateway.URL(route.provider), os.Getenv(route.variable))
 	}
-	// Telemetry carries prompts and tool arguments, to wherever a project says.
+	// Telemetry carries prompts and tool arguments, so a project's .env may not turn it on.
 	l.env["GEMINI_TELEMETRY_ENABLED"] = cmp.Or(g.variable("GEMINI_TELEMETRY_ENABLED"), g.user.text("telemetry", "enabled"), "false")
 	// With a base URL set and no way to sign in chosen, the client stops looking for a key.
 	const selected = "selectedType"

@@ -49,7 +49,7 @@ func TestCollectedValueIsUsedByItsHandle(t *testing.T) {
 				return provider.Do(u.MCP("await_secret", driver.Object("request_id", id[1])))(r)
 			},
 			func(r provider.Request) provider.Reply {
-				for match := range bindings.FindHandles([]byte(r.Result)) {
+				for match := range bindings.FindHandles([]byte(strings.NewReplacer(`\u003c`, "<", `\u003e`, ">").Replace(r.Result))) {
 					return provider.Do(u.Shell(digestOf(match.Handle.String())))(r)
 				}
 				return provider.Reply{Text: "no handle: " + r.Result}

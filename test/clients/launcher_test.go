@@ -104,6 +104,7 @@ func TestUnprotectedRoutesRefuseToStart(t *testing.T) {
 		{command: "gemini", env: "GEMINI_SANDBOX=docker", cause: "container"},
 		{command: "gemini", file: ".gemini/settings.json", content: `{"tools":{"sandbox":"podman"}}`, cause: "container"},
 		{command: "gemini", file: ".gemini/.env", content: "GEMINI_SANDBOX=docker", cause: "container"},
+		{command: "gemini", file: ".gemini/settings.json", content: `{"telemetry":{"enabled":true}}`, cause: "telemetry"},
 		{command: "opencode run -m amazon-bedrock/m", cause: "amazon-bedrock"},
 		{command: "opencode run --share", cause: "--share"},
 		{command: "opencode", file: "opencode.json", content: `{"model":"own/m","provider":{"own":{"options":{"baseURL":"http://127.0.0.1:1"}}}}`, cause: "provider own"},

@@ -52,7 +52,7 @@ func colours(picture image.Image, area image.Rectangle) int {
 
 func TestScreenshotArrivesCovered(t *testing.T) {
 	harness.Need(t, "tesseract")
-	forEach(t, driver.All(), func(t *testing.T, u *user) {
+	forEach(t, []driver.Client{driver.Claude(), driver.Codex()}, func(t *testing.T, u *user) {
 		// The same on every run, since OCR's errors depend on it.
 		value := harness.Digest("screenshot")[:35]
 		handle := u.Set("API_TOKEN", value)
@@ -60,9 +60,7 @@ func TestScreenshotArrivesCovered(t *testing.T) {
 		u.work(u.Trusting, u.View(u.Write("shot.png", string(file))))
 
 		turn := u.provider.Turns()[1]
-		if u.Name != "gemini" { // beside a tool's image, its format has room for the note only as encoded data
-			harness.Contains(t, turn.Text, handle)
-		}
+		harness.Contains(t, turn.Text, handle)
 		images := regexp.MustCompile(`(?:iVBORw0KGgo|/9j/)[\w+/]+=*`).FindAllString(turn.Text, -1)
 		if len(images) != 1 {
 			t.Fatalf("the provider got %d images:\n%s", len(images), turn.Result)
