@@ -67,17 +67,17 @@ func (c *collector) register(server *mcp.Server) {
 			"Returns at once with a request_id: call await_secret next. You get handles, never the values.",
 		InputSchema: collectSchema(),
 		Annotations: harmless,
-	}, withHints(c.collect))
+	}, readable(c.collect))
 	mcp.AddTool(server, &mcp.Tool{
 		Name:        "await_secret",
 		Description: "Wait for the person to answer a collect_secret request. Call it again for as long as the status is awaiting, or if the call times out.",
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
-	}, withHints(c.await))
+	}, readable(c.await))
 	mcp.AddTool(server, &mcp.Tool{
 		Name:        "cancel_secret",
 		Description: "Withdraw a collect_secret request that is still awaiting.",
 		Annotations: harmless,
-	}, withHints(c.cancel))
+	}, readable(c.cancel))
 }
 
 func (c *collector) collect(ctx context.Context, call *mcp.CallToolRequest, in collectInput) (*mcp.CallToolResult, requestOutput, error) {

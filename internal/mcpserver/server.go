@@ -3,6 +3,7 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -27,12 +28,12 @@ func Serve(ctx context.Context, version string, session *broker.Session, pages *
 		Name:        "list_bindings",
 		Description: "List the secrets that Pentect holds for this project: names, handles and bindings, never values. Look here before you ask for one.",
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
-	}, withHints(lister{session}.list))
+	}, readable(lister{session}.list))
 	mcp.AddTool(server, &mcp.Tool{
 		Name: "exec",
 		Description: "Run a shell command that refers to secrets by binding ($PENTECT_NAME) or handle. Only the values that it names are put in, " +
 			"and secrets in its output come back as handles. To give a program a variable, write NAME=\"$PENTECT_NAME\" program.",
-	}, withHints(runner{session}.run))
+	}, readable(runner{session}.run))
 
 	server.AddReceivingMiddleware(endingWith(ctx))
 	if err := server.Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
@@ -53,14 +54,22 @@ func endingWith(ctx context.Context) mcp.Middleware {
 	}
 }
 
-// withHints puts an error's hint into the text that the agent reads.
-func withHints[In, Out any](handler mcp.ToolHandlerFor[In, Out]) mcp.ToolHandlerFor[In, Out] {
+// readable writes the text that the agent reads: an error with its hint, or
+// the result with its handles as they are. The SDK would escape their < and >.
+func readable[In, Out any](handler mcp.ToolHandlerFor[In, Out]) mcp.ToolHandlerFor[In, Out] {
 	return func(ctx context.Context, call *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
-		result, out, err := handler(ctx, call, in)
+		dialog, out, err := handler(ctx, call, in)
 		if err != nil {
-			err = errors.New(strings.TrimSpace(fault.Message(err)))
+			return nil, out, errors.New(strings.TrimSpace(fault.Message(err)))
 		}
-		return result, out, err
+		if dialog != nil {
+			return dialog, out, nil
+		}
+		var text strings.Builder
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(out)
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: strings.TrimSpace(text.String())}}}, out, err
 	}
 }
 

@@ -66,7 +66,7 @@ func TestTheHostsDialogComesFirst(t *testing.T) {
 		result := h.await(first)
 		harness.Equal(t, result.Status, ask.Written)
 		handle := result.Secrets[0].Handle
-		harness.Contains(t, h.text("list_bindings", nil, false), "$PENTECT_API_TOKEN", strings.Trim(handle, "<>"))
+		harness.Contains(t, h.text("list_bindings", nil, false), "$PENTECT_API_TOKEN", handle)
 		command := fmt.Sprintf(`test "$(printf %%s "%s" | sha256sum)" = '%s  -' && echo "%s"`, result.Secrets[0].Binding, harness.Digest(token), handle)
 		harness.Equal(t, h.exec(command).Stdout, handle+"\n")
 
