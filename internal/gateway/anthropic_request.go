@@ -65,7 +65,7 @@ func (w *walker) anthropicBlock(v jsondoc.Value) {
 	case "tool_result", "mcp_tool_result", "search_result":
 		w.anthropicHolder(v)
 	case "image", "document", "container_upload":
-		w.anthropicMedia(v, noteStyle{block: textBlock})
+		w.anthropicMedia(v, textBlock)
 	case "compaction":
 		if v.Get("signature").Empty() {
 			w.object(v, nil)

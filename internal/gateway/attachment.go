@@ -23,19 +23,15 @@ type attachment struct {
 	holder jsondoc.Value
 }
 
-// noteStyle says how text can take an attachment's place.
-type noteStyle struct {
-	block func(text []byte) []byte
-	// alone is set where no block can be put beside it.
-	alone bool
-}
+// noteStyle makes the block in which text can take an attachment's place.
+type noteStyle func(text []byte) []byte
 
 // attach lets an attachment through, covers it, or puts its masked text or a note in its place.
 func (w *walker) attach(a attachment, style noteStyle) {
 	result := w.judge(a)
 	switch result.Verdict {
 	case media.Blocked, media.Text:
-		replacement := style.block(noteText(result))
+		replacement := style(noteText(result))
 		if control := a.block.Get("cache_control"); control.Present() {
 			w.instead(a.block, withMember(replacement, "cache_control", control.Raw()), func(v jsondoc.Value) { w.data(v.Get("cache_control"), "") })
 		} else {
@@ -46,8 +42,8 @@ func (w *walker) attach(a attachment, style noteStyle) {
 		w.cover(a, result)
 	default:
 	}
-	if result.Note != "" && !style.alone {
-		w.edit(a.block.After(style.block([]byte(result.Note))))
+	if result.Note != "" && a.block.InArray() {
+		w.edit(a.block.After(style([]byte(result.Note))))
 	}
 	w.besideContent(a)
 }

@@ -102,5 +102,5 @@ func (w *walker) chatPart(v jsondoc.Value) {
 		w.unknown("content type", kind, v)
 		return
 	}
-	w.attach(a, noteStyle{block: textBlock})
+	w.attach(a, textBlock)
 }

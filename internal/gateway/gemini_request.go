@@ -75,8 +75,7 @@ func walkGemini(w *walker, member string, v jsondoc.Value) {
 	}
 }
 
-func (w *walker) geminiParts(parts jsondoc.Value, note func([]byte) []byte) {
-	style := noteStyle{block: note, alone: parts.Kind() != jsondoc.Array}
+func (w *walker) geminiParts(parts jsondoc.Value, style noteStyle) {
 	for part := range parts.Elements() {
 		inline, file := part.Get("inlineData", "inline_data"), part.Get("fileData", "file_data")
 		switch {

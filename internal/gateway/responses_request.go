@@ -48,7 +48,7 @@ func walkResponses(w *walker, member string, v jsondoc.Value) {
 		w.except(v, v.Get("variables"))
 		for name, variable := range v.Get("variables").Members() {
 			if w.data(name, ""); variable.Kind() == jsondoc.Object {
-				w.responsesPart(variable, noteStyle{block: inputText, alone: true})
+				w.responsesPart(variable, inputText)
 			} else {
 				w.data(variable, name.Str())
 			}
@@ -106,7 +106,7 @@ func (w *walker) responsesHolder(v, content jsondoc.Value) {
 		w.data(content, "")
 	default:
 		for part := range content.Elements() {
-			w.responsesPart(part, noteStyle{block: inputText})
+			w.responsesPart(part, inputText)
 		}
 	}
 }
@@ -142,7 +142,7 @@ func (w *walker) imageItem(v jsondoc.Value, a attachment) {
 		return
 	}
 	result := w.judge(a)
-	if result.Note != "" {
+	if result.Note != "" && v.InArray() {
 		w.edit(v.After(fmt.Appendf(nil, `{"type":"message","role":"user","content":[%s]}`, inputText([]byte(result.Note)))))
 	}
 	switch withheld := result.Verdict == media.Blocked || result.Verdict == media.Text; {

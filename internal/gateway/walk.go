@@ -131,7 +131,7 @@ func (w *walker) provided(v jsondoc.Value) {
 		case kind == "enabled", element.Get("mode").Present():
 			sealed = append(sealed, element.Get("token"))
 		case kind == "document":
-			w.anthropicMedia(element, noteStyle{block: anthropicTextDocument, alone: true})
+			w.anthropicMedia(element, anthropicTextDocument)
 			continue
 		}
 		w.object(element, func(name string, member jsondoc.Value) bool {

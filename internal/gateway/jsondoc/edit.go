@@ -77,6 +77,12 @@ func (v Value) Append(more []byte) Edit {
 	return Edit{v.End() - 1, v.End() - 1, more}
 }
 
+// InArray reports whether v is an element of an array, as Before and After need. v must not be a member's name.
+func (v Value) InArray() bool {
+	before := bytes.TrimRight(v.doc.src[:v.Start()], " \t\r\n")
+	return v.index > 0 && before[len(before)-1] != ':'
+}
+
 // Before returns the edit that adds an element in front of the element v.
 func (v Value) Before(raw []byte) Edit {
 	return Edit{v.Start(), v.Start(), slices.Concat(raw, []byte(","))}
