@@ -50,7 +50,7 @@ func (s *Scanner) directive(f field, i int) bool {
 		return false
 	}
 	netrc := equalFold(name, "password") && s.followsLogin(f.start)
-	if english := pieceLen(name) == len(name) && (len(name) < 4 || inDictionary(name)); english && !netrc && !(f.shouts && isQuote(s.at(i))) {
+	if english := pieceLen(name) == len(name) && (len(name) < 4 || inDictionary(name)); english && !netrc && (!f.shouts || !isQuote(s.at(i))) {
 		return false
 	}
 	if s.has(i, "= ") || s.at(i) == '-' && (flag || isLower(s.at(i+1)) || s.at(i+1) == '-') && !netrc {
@@ -145,7 +145,7 @@ func (s *Scanner) sentenceWord(f field, i, n int, linked bool) (end int, done bo
 		return s.run(q.after, oneOf(":,"), 1), len(s.outcome.found) > 0
 	}
 	start := s.run(i, oneOf("*(["), 2)
-	if s.consider(start); !(linked && f.strength == password || n == 0) && s.skipsKnownWord(start) {
+	if s.consider(start); n > 0 && (!linked || f.strength < password) && s.skipsKnownWord(start) {
 		s.consider(nowhere)
 		return s.proseWordEnd(start), false
 	}
@@ -177,7 +177,7 @@ func (s *Scanner) states(f field, start, end int, linked bool, n int) bool {
 		secret = n < 5 && len(value) >= 20 && isMixed(value) && isTelling(value, token) ||
 			n < 3 && f.strength == password && some(value, isPasswordSymbol) && isMixed(value) && isTelling(value, password)
 	case !linked:
-		secret = standsOut(value, f.strength) && !(hasDigest(value) && !all(value, isHex)) && !isObjectID(value) ||
+		secret = standsOut(value, f.strength) && (!hasDigest(value) || all(value, isHex)) && !isObjectID(value) ||
 			f.strength == password && len(value) >= 7 && all(value, isAlnum) && isLetter(value[0]) && isDigit(value[len(value)-1]) && !namesItself(value)
 	case isScrambled(value):
 		return true

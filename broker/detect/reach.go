@@ -98,7 +98,7 @@ func (s *Scanner) loginReach(i int) int {
 	if user < i && s.at(user) == '=' {
 		start = user + 1
 		user = s.run(start, isDotted, i-start)
-	} else if opener := s.at(start - 1); !isQuote(opener) && !(opener == ' ' && among(s.at(start-2), ":=")) {
+	} else if opener := s.at(start - 1); !isQuote(opener) && (opener != ' ' || !among(s.at(start-2), ":=")) {
 		return i
 	}
 	if user == i || s.at(user) != ':' || !isLower(s.at(start)) {

@@ -29,7 +29,7 @@ func (r *userRule) split(tree *syntax.Regexp) bool {
 			continue
 		}
 		openings := openingsOfAll(parts[k:])
-		exact := leadLen <= maxLead && !(captured && (lead[' '] || lead['\n']))
+		exact := leadLen <= maxLead && (!captured || !lead[' '] && !lead['\n'])
 		// The anchor stays at the start unless that is both common and much commoner, since a lead that may be
 		// secret has to be held back. Holding all text with blanks in it would stop prompts.
 		if cost, ok := costOf(openings); ok && (exact || r.conditions != nil) && (best < 0 || bestCost > 1e-4 && cost < bestCost/8) {
@@ -206,7 +206,7 @@ func bytesOf(re *syntax.Regexp, set *[256]bool) (length int) {
 		for c := range set {
 			// K and S fold to signs outside ASCII, which are not worth a second opening.
 			set[c] = set[c] || c < utf8.RuneSelf && low <= rune(c) && rune(c) <= high ||
-				c >= utf8.RuneSelf && high >= utf8.RuneSelf && !(low == high && (low == 'ſ' || low == '\u212a'))
+				c >= utf8.RuneSelf && high >= utf8.RuneSelf && (low != high || low != 'ſ' && low != '\u212a')
 		}
 	}
 	switch re.Op {

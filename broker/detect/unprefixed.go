@@ -99,7 +99,7 @@ func readPrefix(prefix []byte) (marked, ok bool) {
 		if count++; len(segment) == 0 || len(segment) > 12 || count > 3 || wordList(" pk pub public publishable id pentect ").has(segment) {
 			return false, false
 		}
-		marked = marked || markers.has(segment) && !(count == 1 && len(segment) == len(prefix) && wordList(" test prod ").has(segment))
+		marked = marked || markers.has(segment) && !wordList(" test prod ").has(prefix)
 	}
 	first := prefix[:span(prefix, isAlnum)]
 	return marked, !idPrefixes.has(first) || marked && !wordList(" cs cache ").has(first) && count > 1

@@ -77,7 +77,8 @@ func (s *Scanner) passwordEnd(i int) int {
 }
 
 func isURLPassword(value []byte) bool {
-	return len(value) > 0 && !isPlaceholder(value) && !isReference(value) && !(isWordy(value) && (namesItself(value) || equalFold(value, "secret") || len(value) < 3))
+	sample := isWordy(value) && (namesItself(value) || equalFold(value, "secret") || len(value) < 3)
+	return isScrambled(value) || !sample && !isPlaceholder(value) && !isReference(value)
 }
 
 func schemeLabel(scheme []byte) string {
@@ -169,7 +170,7 @@ func (s *Scanner) webhook(i int) {
 	path := s.run(start, isDotted, maxName)
 	host := s.slice(start, path)
 	for _, h := range hooks {
-		if !(equalFold(host, h.host) || h.host[0] == '.' && endsFold(host, h.host)) || !s.has(path, h.path) {
+		if known := equalFold(host, h.host) || h.host[0] == '.' && endsFold(host, h.host); !known || !s.has(path, h.path) {
 			continue
 		}
 		end := s.run(path, func(c byte) bool { return isTokenByte(c) || among(c, "@?&") }, maxValue)

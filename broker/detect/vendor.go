@@ -134,7 +134,7 @@ func (s *Scanner) vendorBody(row *formatRow, start, i int) bool {
 	if len(body) < shortest || len(body) > longest || isAlnum(s.at(end)) || cut && len(body) < row.min {
 		return false
 	}
-	if !(row.checksum != unchecked && row.checksum.holds(s.slice(start, end), len(row.prefix))) && !s.isTokenBody(row, start, end, body, distinct) {
+	if !row.checksum.holds(s.slice(start, end), len(row.prefix)) && !s.isTokenBody(row, start, end, body, distinct) {
 		return false
 	}
 	if distinct && row.alphabet == base62 && len(body) < row.min {
