@@ -48,8 +48,10 @@ func TestShowBindingsExplainsWithoutRunning(t *testing.T) {
 	shown := s.OK("env", "show-bindings", "--shell", "powershell", s.fill(`'' > ran
 $header = "Authorization: Bearer $env:PENTECT_T"
 curl -H $header http://localhost/
-<<P>> | sha256sum`))
-	harness.Contains(t, shown, "curl", "sha256sum", "stdin", s.passwordHandle)
+<<P>> | sha256sum
+printenv PENTECT_T; git commit -m 'rename PENTECT_T'`))
+	harness.Lacks(t, shown, "git")
+	harness.Contains(t, shown, "curl", "printenv", "sha256sum", "stdin", s.passwordHandle)
 	harness.Lacks(t, shown, s.token)
 	harness.Equal(t, s.Exists("ran"), false)
 	refused := s.Run("env", "show-bindings", "--shell", "powershell", "printf $env:PENTECT_T")

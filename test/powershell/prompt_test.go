@@ -196,6 +196,13 @@ func TestPromptKeepsNoValueOnAnyPath(t *testing.T) {
 	p.Write("hooked.ps1", hook+"$global:result = $env:PENTECT_T; [pscustomobject]@{ Key = $result }; exit 4\n")
 	harness.Contains(t, p.run(`./hooked.ps1`), "Key\n---\n"+p.handle, "False")
 
+	p.Write("waits.ps1", p.fill(hook+"$env:UNSET = $env:EMPTY = $env:FULL = '<<T>>'; 'waiting'; Start-Sleep 100\n"))
+	p.start(`./waits.ps1`)
+	p.term.Expect("waiting")
+	p.term.Type("\x03")
+	p.finish()
+	restored()
+
 	p.run(`Stop-Transcript`)
 	harness.Contains(t, p.Read("log.txt"), "\n"+p.handle+"\n")
 

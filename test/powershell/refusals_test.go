@@ -33,6 +33,7 @@ func TestRefusals(t *testing.T) {
 		{`[Diagnostics.Process]::Start('printf', $env:PENTECT_T)`, argv, true},
 		{`Start-Job { printf $env:PENTECT_T }`, argv, true},
 		{`Invoke-Expression "printf $env:PENTECT_T"`, "part of the code", true},
+		{`sh -c '/usr/bin/printf "$PENTECT_T"'`, argv, true},
 		{`printf -p$env:PENTECT_T`, "as text", true},
 		{"\"`<<T>>\"", "quoting", true},
 		{`try { d $env:PENTECT_MISSING } catch { }`, "unknown name MISSING", false},

@@ -104,8 +104,10 @@ function Add-NamedUse([Rewrite]$Rewrite, [CommandAst]$Command, [Ast[]]$Operands)
     if ($Command.Extent.Text -cnotmatch 'PENTECT_|\$' -or (Get-ProgramName $Command) -eq 'pentect' -or $Rewrite.Text -cnotmatch 'PENTECT_') { return $false }
     $texts = @(foreach ($operand in $Operands) { (Get-Word $Rewrite $operand).Text })
     if (-not ($texts -cmatch 'PENTECT_[A-Z]|<<[A-Z]')) { return $false }
-    foreach ($binding in [regex]::Matches($texts -join ' ', '\bPENTECT_\w+').Value | Select-Object -Unique) {
-        if (ConvertTo-Binding $binding) { Add-Use $Rewrite $binding $Command ($Command.GetCommandName() ?? 'a program') 'env' }
+    $name = $Command.GetCommandName()
+    if ($name -and $script:run) {
+        $uses = @(Invoke-Helper named (@("line $($Command.Extent.StartLineNumber): ", $name) + $texts))
+        for ($i = 0; $i -lt $uses.Count; $i += 3) { Add-Use $Rewrite $uses[$i] $Command $uses[$i + 1] $uses[$i + 2] }
     }
     $true
 }

@@ -121,7 +121,8 @@ function Edit-Reference([Rewrite]$Rewrite, [Ast]$Node) {
     $binding, $receiver, $piped = (Get-Binding $Rewrite $Node), (Get-Receiver $Node), (Test-Piped $Rewrite $Node)
     $string = $Node.Parent -is [ExpandableStringExpressionAst] ? $Node.Parent : $null
     $job = $Rewrite.HasJobs ? (Get-JobCommand $Node) : $null
-    if (Test-PassedOn $Node $binding) {
+    $passedOn = Test-PassedOn $Node $binding
+    if ($passedOn) {
         $text = ConvertTo-Expandable (Format-Reference $binding)
         $text = $string ? $text : "`"$text`""
     } elseif ($job) {
@@ -133,7 +134,7 @@ function Edit-Reference([Rewrite]$Rewrite, [Ast]$Node) {
     }
     if ($string.StringConstantType -eq 'BareWord') { Edit-BareWord $Rewrite $string }
     Add-Edit $Rewrite ([Range]::new($Node.Extent)) $text
-    if (-not $Rewrite.Explained.Contains((Get-Ancestor $Node ([CommandAst])))) {
+    if (-not $passedOn -and -not $Rewrite.Explained.Contains((Get-Ancestor $Node ([CommandAst])))) {
         Add-Use $Rewrite $binding $Node $receiver ($piped ? 'stdin' : 'expression')
     }
 }

@@ -3,6 +3,7 @@ package helper
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,6 +45,32 @@ func Launch(office string, words []string) error {
 		return err
 	}
 	return exec.Replace(exec.Spec{Path: path, Args: launch.Args, Env: os.Environ(), Stdin: launch.Stdin, Files: launch.Files})
+}
+
+// named takes a command's place in its text and then its words, as far as they are known. It answers with a binding,
+// a program and a channel for each value that Launch would deliver by name, or with the refusal that Launch would end in.
+func (s *Server) named(fields [][]byte) (answer [][]byte, err error) {
+	if len(fields) < 2 {
+		return nil, errMalformed
+	}
+	words := make([]string, len(fields)-1)
+	for i, field := range fields[1:] {
+		words[i] = strings.ReplaceAll(string(field), string(channels.Unknown), "x")
+	}
+	if powershell.Runs(words) {
+		return nil, nil
+	}
+	uses, err := bash.Explain(shellhook.Command{Args: words}, s.client)
+	if err != nil {
+		if bytes.ContainsRune(bytes.Join(fields, nil), channels.Unknown) {
+			return nil, nil // the real words may pass
+		}
+		return nil, fmt.Errorf("%s%w", fields[0], err)
+	}
+	for _, use := range uses {
+		answer = append(answer, []byte(use.Ref.Binding()), []byte(use.Program), []byte(use.Channel))
+	}
+	return answer, nil
 }
 
 // prepare rewrites the script that the program may be given, and puts what it needs in the environment.

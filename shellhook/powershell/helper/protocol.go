@@ -76,6 +76,8 @@ func (s *Server) answer(request string) ([][]byte, error) {
 	switch words[0] {
 	case "channel":
 		return s.channel(fields)
+	case "named":
+		return s.named(fields)
 	case "check":
 		return nil, s.check(fields)
 	case "fetch", "fetch-optional":
