@@ -80,6 +80,21 @@ func TestKey(t *testing.T) {
 	}
 }
 
+func TestNumberedKey(t *testing.T) {
+	for seed := range *rounds {
+		s := newSession()
+		key := randomKey(seeded(seed))
+		s.set("KEY", key)
+		var numbered string
+		for i, line := range keyBody(key) {
+			numbered += fmt.Sprintf("%6d\t%s\n", i, line)
+		}
+		if masked := shape(s.mask(numbered)); strings.Trim(masked, "§ \t\n012345") != "" {
+			t.Errorf("seed %d: got %q", seed, masked)
+		}
+	}
+}
+
 func TestURL(t *testing.T) {
 	s := newSession()
 	s.set("DATABASE_URL", "postgres://app:"+url.PathEscape(password)+"@db.prod.example.com:5432/orders?sslmode=require")

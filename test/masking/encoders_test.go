@@ -81,5 +81,6 @@ func TestKeyInJSONAndYAML(t *testing.T) {
 	harness.Equal(t, shape(mask(s, s.Bash(`printf %s "$V" | sed 's/^/    /'; echo $V`).OK(t))),
 		"    -----BEGIN PRIVATE KEY-----\n    §\n    -----END PRIVATE KEY-----\n-----BEGIN PRIVATE KEY----- § -----END PRIVATE KEY-----\n")
 	numbered := mask(s, s.Bash(`printf %s "$V" | cat -n`).OK(t))
-	harness.Equal(t, strings.Count(shape(numbered), "\t§\n"), strings.Count(key, "\n")-2)
+	harness.Equal(t, strings.Join(strings.FieldsFunc(shape(numbered), func(r rune) bool { return strings.ContainsRune("§ \t\n123456", r) }), " "),
+		"-----BEGIN PRIVATE KEY----- -----END PRIVATE KEY-----")
 }
