@@ -10,7 +10,7 @@ __pentect_guard() {
   ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 403)) || return 0
   local __name __unless=__pentect_unseen IFS=' '
   # shellcheck disable=SC2016
-  [[ -z ${__pentect_number-} ]] || __unless='__pentect_unseen[${FUNCNAME+999999}${__pentect_number@P}]'
+  [[ -z ${__pentect_number-} ]] || __unless='__pentect_unseen[${FUNCNAME+999999}${__pentect_number@P} != __pentect_at]'
   for __name in ${__pentect_guarded-}; do
     ! test -R "$__name" || unset -n "$__name"
   done

@@ -3,37 +3,39 @@
 # macro of two private sequences: one calls __pentect_check, and the other does what the key did.
 # shellcheck disable=SC2154,SC2128,SC2016
 
-# __pentect_check LAST_ARGUMENT: the whole cost of a line without a reference.
+# __pentect_check LAST_ARGUMENT and __pentect_prompt are the whole cost of a line without a reference.
 __pentect_check() {
-  case $__pentect_held$READLINE_LINE in
-    *PENTECT_* | *pentect* | *'<<'* | *[\!^]* | *source* | *eval* | .\ * | *[\ \;\&\|\(].\ *) __pentect_examine || : ;;
-    *) __pentect_typed[0]+=$READLINE_LINE$'\n' ;;
+  case $__pentect_held${__pentect_typed:+<}$READLINE_LINE in
+    *[\<\!^]* | *PENTECT_* | *pentect* | *source* | *eval* | *.\ *) __pentect_examine 2>/dev/null || : ;;
+    *) __pentect_typed[0]=$READLINE_LINE$'\n' ;;
   esac
-  [[ ${PROMPT_COMMAND[*]-}${precmd_functions[*]-} == *__pentect_prompt* ]] || __pentect_follow_prompts
 }
 
 __pentect_prompt() {
-  local __status=$?
-  __pentect_typed[0]='' __pentect_echo[0]='' __pentect_unseen=([${__pentect_number@P}]=0)
+  __pentect_typed[1]=$? __pentect_typed[0]='' __pentect_at[0]=${__pentect_number@P}
+  [[ -z $__pentect_stale ]] || __pentect_catch_up 2>/dev/null
+  return "${__pentect_typed[1]}"
+}
+
+__pentect_catch_up() {
   # Bash holds on to PS0 while it reads a line, so this is the only safe moment to change it.
   [[ ${PS0-} == *__pentect_echo* ]] || ! shopt -q promptvars || PS0='${__pentect_echo-}'${PS0-}
-  [[ -z $__pentect_stale ]] || __pentect_refresh
-  return "$__status"
+  [[ $__pentect_stale != *names* ]] || __pentect_refresh
+  __pentect_stale[0]='' __pentect_echo[0]=
 }
+
+__pentect_refresh() { __pentect_guard "$("$__pentect_self" __bash-hook names)"; }
 
 # __pentect_follow_prompts: has each new prompt reported, which tells it from a continuation line.
 __pentect_follow_prompts() {
-  local __call='{ __pentect_prompt && :; } 2>/dev/null'
   if [[ ${bash_preexec_imported-}${__bp_imported-} ]]; then
     precmd_functions+=(__pentect_prompt)
-  else
-    PROMPT_COMMAND+=${PROMPT_COMMAND:+$'\n'}$__call
+    return
   fi
-}
-
-__pentect_refresh() {
-  __pentect_stale[0]=
-  __pentect_guard "$("$__pentect_self" __bash-hook names)"
+  PROMPT_COMMAND+=${PROMPT_COMMAND:+$'\n'}__pentect_prompt
+  # A shell that inherits the variable has no such function.
+  [[ ${PROMPT_COMMAND@a} != *x* ]] || PROMPT_COMMAND+=' 2>/dev/null'
+  PROMPT_COMMAND+=' && :'
 }
 
 __pentect_examine() {
@@ -46,10 +48,11 @@ __pentect_examine() {
     builtin eval "$__pentect_interrupt"
   elif [[ ${PROMPT_COMMAND[*]-}${precmd_functions[*]-} != *__pentect_prompt* ]]; then
     __pentect_typed[0]=
-  elif [[ -z ${__pentect_unseen[${__pentect_number@P}]-} ]]; then
+    __pentect_follow_prompts
+  elif [[ ${__pentect_number@P} != "$__pentect_at" ]]; then
     return # a running command reads this line, with read -e
   fi
-  [[ $READLINE_LINE != *pentect* && $READLINE_LINE != *PENTECT_* ]] || __pentect_stale[0]=1
+  [[ $READLINE_LINE != *pentect* && $READLINE_LINE != *PENTECT_* ]] || __pentect_stale[0]=names
   if [[ -z $__pentect_typed ]]; then
     __pentect_first_line
   elif __pentect_mentions "$READLINE_LINE"; then
@@ -117,6 +120,7 @@ __pentect_restart() {
 __pentect_substitute() {
   local __prompt=${PS1@P}
   history -s -- "$1"
+  __pentect_stale[0]+=' screen'
   [[ :${HISTIGNORE-}: == *:__pentect_line:* ]] || HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}__pentect_line
   READLINE_LINE='{ __pentect_begin "$_" && : "$_"; } 2>/dev/null; '$2
   shopt -q expand_aliases || return
@@ -158,7 +162,7 @@ __pentect_bind_keys() {
   done)
   for __map in emacs vi-insert vi-command; do
     __n=0
-    bind -m $__map -x '"\e[9770~": __pentect_check "$_" 2>/dev/null'
+    bind -m $__map -x '"\e[9770~": __pentect_check "$_"'
     for __key in '"\C-m"' '"\C-j"' '"\C-o"'; do
       __n=$((__n + 1)) __kind=
       [[ $__listing =~ =$__map(.*)=x$__map(.*)=end$__map ]] || continue
@@ -175,7 +179,7 @@ __pentect_bind_keys() {
 }
 
 if [[ -z ${__pentect_number-} ]]; then
-  __pentect_number=('\#') __pentect_typed=('') __pentect_held=('') __pentect_stale=('') __pentect_finishes=()
+  __pentect_number=('\#') __pentect_typed=('') __pentect_held=('') __pentect_stale=(screen) __pentect_at=(-1) __pentect_unseen=(0) __pentect_finishes=()
   __pentect_follow_prompts
   __pentect_bind_keys 2>/dev/null || :
 fi
