@@ -72,8 +72,8 @@ func (c comparison) forms(script string) map[string]func(dir string) *exec.Cmd {
 }
 
 func (c comparison) check(t *testing.T, script string, forms ...string) {
-	want, _ := c.run(t, func(string) *exec.Cmd {
-		cmd := c.Command(c.bash, "-c", "\n"+toFile+c.ordinary.Replace(script))
+	want, _ := c.run(t, func(dir string) *exec.Cmd {
+		cmd := c.Command(c.bash, c.Write(dir+".sh", "\n"+toFile+c.ordinary.Replace(script)))
 		cmd.Env = append(cmd.Env[:len(cmd.Env):len(cmd.Env)], c.values...)
 		return cmd
 	})
