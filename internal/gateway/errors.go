@@ -78,3 +78,13 @@ func writeError(w http.ResponseWriter, style errorStyle, err error) {
 		_, _ = fmt.Fprintf(w, `{"error":{"message":%s,"type":%q,"param":null,"code":"pentect_blocked"}}`, message, kind)
 	}
 }
+
+// contained runs a goroutine's work so that a fault ends one request, as it would in a handler, and not the user's session.
+func contained(work func() error) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = refuse(http.StatusInternalServerError, "the gateway failed on this request", "this is a fault in Pentect; please report it")
+		}
+	}()
+	return work()
+}

@@ -18,6 +18,7 @@ import (
 	"pentect/internal/config"
 	"pentect/internal/gateway/jsondoc"
 	"pentect/internal/gateway/toolcall"
+	"pentect/test/harness"
 )
 
 const (
@@ -171,7 +172,8 @@ func checkResponse(t *testing.T, e endpoint, text string, cut func(io.Reader) io
 	if !bytes.Equal(whole.Bytes(), inPieces.Bytes()) {
 		t.Fatalf("the result depends on the reads:\n%s\n%s", &whole, &inPieces)
 	}
-	for e := range readEvents(&whole) {
+	for e, err := range readEvents(&whole) {
+		harness.Check(t, err)
 		if _, err := jsondoc.Parse(e.data); err != nil && !isDone(e) {
 			t.Fatalf("not JSON: %s", e.data)
 		}

@@ -174,7 +174,7 @@ func (x *exchange) restoreResponse(r *http.Response) error {
 	go func() {
 		defer body.Close()
 		defer plain.Close()
-		writer.CloseWithError(x.newResponse().relay(x.format, writer, src, isArray))
+		writer.CloseWithError(contained(func() error { return x.newResponse().relay(x.format, writer, src, isArray) }))
 	}()
 	r.Body, r.ContentLength = reader, -1
 	r.Header.Del("Content-Length")

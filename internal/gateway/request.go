@@ -87,7 +87,7 @@ func (r *request) maskParts(parts []part) error {
 	flush := func() {
 		full, walkers := b, waiting
 		b, waiting = new(batch), nil
-		masking.Go(func() error { return r.finish(full, walkers, start) })
+		masking.Go(func() error { return contained(func() error { return r.finish(full, walkers, start) }) })
 	}
 	for i := range parts {
 		p := &parts[i]
