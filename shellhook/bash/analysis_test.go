@@ -76,6 +76,7 @@ var refused = map[string][]string{
 	"does not parse":         {`echo @H@; fi`, `eval 'echo $PENTECT_T; )'`},
 	"ends too early":         {`echo "@H@`, "cat <<E\n@H@"},
 	"unknown GONE":           {`echo ` + unknownHandle, `false && echo "${PENTECT_GONE_0123456789abcdef:-}"`},
+	"limit of 6 levels":      {strings.Repeat("eval ", 7) + "echo @H@"},
 	"NUL":                    {"echo @H@ \x00"},
 	"limit of 4 MiB":         {"echo @H@" + strings.Repeat(" ", shellhook.MaxScriptSize)},
 	"line 3: a value would":  {"true\n\nprog @H@", "true\nbash -c '\nprog @H@'"},

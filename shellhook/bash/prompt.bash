@@ -21,6 +21,7 @@ __pentect_catch_up() {
   # Bash holds on to PS0 while it reads a line, so this is the only safe moment to change it.
   [[ ${PS0-} == *__pentect_echo* ]] || ! shopt -q promptvars || PS0='${__pentect_echo-}'${PS0-}
   [[ $__pentect_stale != *names* ]] || __pentect_refresh
+  unalias __pentect_line || :
   __pentect_stale[0]='' __pentect_echo[0]=
 }
 
@@ -38,13 +39,20 @@ __pentect_follow_prompts() {
   PROMPT_COMMAND+=' && :'
 }
 
+# Bash 4.4 notices a new READLINE_LINE by its address, which a second assignment can bring back.
 __pentect_examine() {
+  local __buffer=$READLINE_LINE
+  __pentect_edit
+  [[ $__buffer == "$READLINE_LINE" ]] || READLINE_LINE=$__buffer
+}
+
+__pentect_edit() {
   if [[ $__pentect_held ]]; then
     __pentect_held[0]=
     __pentect_finish_with
   fi
   if [[ ${__pentect_pending-} ]]; then
-    READLINE_LINE=$__pentect_pending __pentect_pending[0]='' __pentect_typed[0]=
+    __buffer=$__pentect_pending __pentect_pending[0]='' __pentect_typed[0]=
     builtin eval "$__pentect_interrupt"
   elif [[ ${PROMPT_COMMAND[*]-}${precmd_functions[*]-} != *__pentect_prompt* ]]; then
     __pentect_typed[0]=
@@ -52,19 +60,19 @@ __pentect_examine() {
   elif [[ ${__pentect_number@P} != "$__pentect_at" ]]; then
     return # a running command reads this line, with read -e
   fi
-  [[ $READLINE_LINE != *pentect* && $READLINE_LINE != *PENTECT_* ]] || __pentect_stale[0]=names
+  [[ $__buffer != *pentect* && $__buffer != *PENTECT_* ]] || __pentect_stale[0]=names
   if [[ -z $__pentect_typed ]]; then
     __pentect_first_line
-  elif __pentect_mentions "$READLINE_LINE"; then
-    __pentect_restart "$__pentect_typed$READLINE_LINE"
+  elif __pentect_mentions "$__buffer"; then
+    __pentect_restart "$__pentect_typed$__buffer"
   else
     # Nothing more is safe here: a command substitution inside an open quote corrupts bash 5.2's parser.
-    __pentect_typed[0]+=$READLINE_LINE$'\n'
+    __pentect_typed[0]+=$__buffer$'\n'
   fi
 }
 
 __pentect_first_line() {
-  local __line=$READLINE_LINE __reply
+  local __line=$__buffer __reply
   if [[ $- == *H* && ($__line == *![^\ =\(]* || $__line == ^*) ]]; then
     __reply=$(set +o history && history -p -- "$__line") && __pentect_mentions "$__reply" && __line=$__reply
   fi
@@ -75,7 +83,7 @@ __pentect_first_line() {
       __reply='r__pentect_refuse "pentect: the hook cannot run $__pentect_self"'
   fi
   case $__reply in
-    n) __pentect_typed[0]=$READLINE_LINE$'\n' ;;
+    n) __pentect_typed[0]=$__buffer$'\n' ;;
     i) __pentect_extend ;;
     *) __pentect_substitute "$__line" "${__reply#r}" ;;
   esac
@@ -100,8 +108,8 @@ __pentect_finish_with() {
 # __pentect_extend: keeps an unfinished command in the editor, so that bash parses none of it.
 __pentect_extend() {
   local LC_ALL=C
-  READLINE_LINE+=$'\n'
-  READLINE_POINT=${#READLINE_LINE} __pentect_held[0]=pentect
+  __buffer+=$'\n'
+  READLINE_POINT=${#__buffer} __pentect_held[0]=pentect
   __pentect_finish_with end-of-line
 }
 
@@ -122,9 +130,9 @@ __pentect_substitute() {
   history -s -- "$1"
   __pentect_stale[0]+=' screen'
   [[ :${HISTIGNORE-}: == *:__pentect_line:* ]] || HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}__pentect_line
-  READLINE_LINE='{ __pentect_begin "$_" && : "$_"; } 2>/dev/null; '$2
+  __buffer='{ __pentect_begin "$_" && : "$_"; } 2>/dev/null; '$2
   shopt -q expand_aliases || return
-  BASH_ALIASES[__pentect_line]=$READLINE_LINE READLINE_LINE=__pentect_line
+  BASH_ALIASES[__pentect_line]=$__buffer __buffer=__pentect_line
   if [[ ${TERM:-dumb} != dumb ]]; then
     __prompt=${__prompt##*$'\n'}
     __pentect_echo[0]=$'\e[A\r\e[K'${__prompt//[$'\001\002']/}$1$'\n'
@@ -133,7 +141,6 @@ __pentect_substitute() {
 
 __pentect_begin() {
   local __status=$?
-  unalias __pentect_line || :
   __pentect_echo[0]=
   return "$__status"
 }

@@ -21,7 +21,9 @@ type text struct {
 	src       string
 	file      *syntax.File
 	firstLine int
-	newlines  []int
+	// depth counts the texts that this one is nested in.
+	depth    int
+	newlines []int
 	// last is the command that bash would exec, if the text is given to it with -c.
 	last *syntax.Stmt
 

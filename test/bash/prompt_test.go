@@ -60,6 +60,9 @@ func TestPromptRunsReferences(t *testing.T) {
 		digest := harness.Digest(p.token)
 		p.enter(`printf %s @H@ | sha256sum`, digest)
 		p.enter(`!!`, digest)
+		for range 3 {
+			p.enter(`echo "[$PENTECT_T]"`, "[@H@]")
+		}
 		p.enter(`test -t 0 && V=$PENTECT_T sh -c 'test -t 0 && test -t 1 && echo "tty:$V"'`, "tty:@H@")
 		p.enter(`sh -c 'exit 7' last`)
 		p.enter(`echo "$?:$_:$PENTECT_T"`, "7:last:@H@")
