@@ -58,6 +58,16 @@ func StatusOf(err error) int {
 	return fault.Status
 }
 
+// runAndExit is Replace where this process has to stay.
+func runAndExit(spec Spec) error {
+	spec.Unmasked = true
+	status, err := Run(spec, nil)
+	if err == nil {
+		os.Exit(status)
+	}
+	return err
+}
+
 // WarnOfFindings tells a user whose mode is "warn" what was left visible.
 func WarnOfFindings(session *broker.Session, reports ...mask.Report) {
 	if session.Config.Redaction.Mode != config.ModeWarn {

@@ -9,12 +9,16 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"pentect/internal/memfile"
 	"pentect/internal/proc"
 )
 
 // Replace runs the program in this process's place, with nothing masked. It is for a process
 // that a wrapper already surrounds, and returns only on failure.
 func Replace(spec Spec) error {
+	if !memfile.OutlivesMaker && (spec.Stdin != nil || len(spec.Files) > 0) {
+		return runAndExit(spec)
+	}
 	defer runtime.KeepAlive(spec)
 	descriptors := proc.Inherited()
 	for _, file := range spec.Files {

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"pentect/broker"
-	"pentect/broker/mask"
 	"pentect/internal/fault"
 )
 
@@ -37,9 +36,7 @@ func Run(spec Spec, client *broker.Client) (status int, err error) {
 	if err != nil {
 		return StatusOf(err), err
 	}
-	if !spec.Unmasked {
-		r.writeNotes(spec, client.Session())
-	}
+	r.writeNotes(spec, client)
 	if r.interrupted {
 		interruptCaller(r.terminal != nil && r.terminal.takenOver)
 	}
@@ -90,11 +87,7 @@ func catch(c chan os.Signal, signals ...os.Signal) {
 
 // supervise returns when the child has exited and its output has been delivered.
 func (r *run) supervise() (status int, failure error) {
-	pumped := make(chan error, len(r.outputs))
-	for _, o := range r.outputs {
-		o.childEnd.Close()
-		go func() { pumped <- o.pump() }()
-	}
+	pumped := r.startPumps()
 	startWitness := time.After(witnessAfter)
 	var kill, abandon <-chan time.Time
 	for running, pumping := true, len(r.outputs); running || pumping > 0; {
@@ -186,19 +179,9 @@ func (r *run) suspend(sig syscall.Signal) {
 
 func (r *run) close() {
 	r.witness.stop()
-	r.wiring.close()
+	r.terminal.release()
+	r.closeOutputs()
 	signal.Stop(r.signals)
-}
-
-func (r *run) writeNotes(spec Spec, session *broker.Session) {
-	var reports []mask.Report
-	for _, o := range r.outputs {
-		reports = append(reports, o.report)
-	}
-	WarnOfFindings(session, reports...)
-	if r.dump != nil && r.dump.report.Masked > 0 && !spec.Quiet {
-		noteMaskedDump(r.dump.report.Masked)
-	}
 }
 
 // interruptCaller ends this process by SIGINT, and sends one to the rest of its job if the terminal has not.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 )
 
 // A shell does not signal a running job when it brings it to the foreground, so the wrapper has to look.
@@ -31,6 +32,29 @@ type terminal struct {
 	input         *keyboard
 	// unread is what was typed for the user's shell while the child ran.
 	unread []byte
+}
+
+// newOutput gives the first terminal among the outputs a pseudo-terminal.
+func (w *wiring) newOutput(dst *os.File) (o *output, err error) {
+	if w.terminal != nil || !term.IsTerminal(int(dst.Fd())) {
+		return newPipeOutput(dst)
+	}
+	w.terminal, o, err = openTerminal(dst)
+	return o, err
+}
+
+// shareTerminal sets up the pseudo-terminal, if there is one, and makes it the child's stdin if the keyboard goes there.
+func (w *wiring) shareTerminal(spec Spec) error {
+	if w.terminal == nil {
+		return nil
+	}
+	if err := w.terminal.configure(); err != nil {
+		return err
+	}
+	if w.terminal.takenOver && spec.Stdin == nil {
+		w.stdio[0] = w.stdio[1]
+	}
+	return nil
 }
 
 func openTerminal(outer *os.File) (*terminal, *output, error) {

@@ -2,8 +2,8 @@ package main
 
 import (
 	"pentect/broker"
-	"pentect/internal/cijob"
 	"pentect/internal/home"
+	"pentect/internal/proc"
 )
 
 type brokerCmd struct {
@@ -17,6 +17,6 @@ func (c *brokerCmd) Run() error {
 	return nil
 }
 
-type tetherCmd struct{}
+type drainCmd struct{}
 
-func (*tetherCmd) Run() error { return cijob.Tether() }
+func (*drainCmd) Run() error { return proc.Drain() }

@@ -6,10 +6,8 @@ import (
 	"pentect/exec"
 )
 
-// helperCommands are the processes that Pentect starts for itself.
-type helperCommands struct {
-	Broker  brokerCmd  `cmd:"" hidden:"" name:"__broker"`
-	Tether  tetherCmd  `cmd:"" hidden:"" name:"__tether"`
+// platformCommands are the helper processes that only Unix needs.
+type platformCommands struct {
 	Monitor monitorCmd `cmd:"" hidden:"" name:"__monitor"`
 	Relay   relayCmd   `cmd:"" hidden:"" name:"__relay"`
 }

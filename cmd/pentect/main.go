@@ -46,7 +46,9 @@ type commandLine struct {
 	Stop    stopCmd    `cmd:"" group:"Upkeep" help:"End the session and wipe its values."`
 	Version versionCmd `cmd:"" group:"Upkeep" help:"Print the version."`
 
-	helperCommands
+	Broker brokerCmd `cmd:"" hidden:"" name:"__broker"`
+	Drain  drainCmd  `cmd:"" hidden:"" name:"__drain"`
+	platformCommands
 	bashCommands
 	powershellCommands
 }

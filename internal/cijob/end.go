@@ -1,16 +1,12 @@
 package cijob
 
 import (
-	"io"
 	"os"
 	"strconv"
 	"time"
 
 	"pentect/internal/proc"
 )
-
-// TetherCommand is the hidden command that runs Tether.
-const TetherCommand = "__tether"
 
 const (
 	// GitLab's runner creates this file for each job, and removes it when it cleans up.
@@ -68,7 +64,7 @@ func awaitRemoval(file *os.File) {
 // After a job, GitHub's runner kills each process whose environment has the tracking ID. It
 // cannot read a hardened process's environment, so a tether that holds nothing carries the ID.
 func startTether(end func()) error {
-	tether, err := proc.Helper(TetherCommand)
+	tether, err := proc.Helper(proc.DrainCommand)
 	if err != nil {
 		return err
 	}
@@ -84,10 +80,4 @@ func startTether(end func()) error {
 		end()
 	}()
 	return nil
-}
-
-// Tether waits to be killed, or for its starter to end.
-func Tether() error {
-	_, err := io.Copy(io.Discard, os.Stdin)
-	return err
 }

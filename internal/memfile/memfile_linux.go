@@ -7,6 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// OutlivesMaker says that a file stays whole when the process that made it is replaced.
+const OutlivesMaker = true
+
 // New returns a read-only file in memory that holds data and can be opened any number of times.
 func New(data []byte) (*os.File, error) {
 	fd, err := unix.MemfdCreate("pentect", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)

@@ -2,6 +2,7 @@
 package proc
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -18,6 +19,15 @@ func Helper(args ...string) (*exec.Cmd, error) {
 	cmd := exec.Command(self, args...)
 	cmd.Env, cmd.SysProcAttr = []string{}, detached()
 	return cmd, nil
+}
+
+// DrainCommand is the hidden command that runs Drain.
+const DrainCommand = "__drain"
+
+// Drain reads and drops stdin, and so lives for as long as anyone holds its other end.
+func Drain() error {
+	_, err := io.Copy(io.Discard, os.Stdin)
+	return err
 }
 
 // ReportAndDetach writes a helper's one message to its starter and lets go of stdout. The helper

@@ -7,6 +7,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"pentect/bindings"
+	"pentect/internal/fault"
+)
+
+const (
+	draftPrefix = ".pentect-"
+	elsewhere   = "remove it, or name another place in " + bindings.EnvHome
 )
 
 // MakeDir creates a private folder, or checks that the existing one is the user's own and private.
@@ -20,6 +28,21 @@ func MakeDir(dir string) error {
 	}
 	return CheckDir(dir)
 }
+
+// CheckDir returns an error unless dir is a real folder that belongs to the user and is closed to others.
+func CheckDir(dir string) error {
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return fault.New(dir+" is a link or a file, not a folder", elsewhere)
+	}
+	return checkAccess(dir, info)
+}
+
+func errForeign(dir string) error    { return fault.New(dir+" belongs to another user", elsewhere) }
+func errOpen(dir, hint string) error { return fault.New(dir+" is open to other users", hint) }
 
 // Replace gives path the content data and mode 0600, whole or not at all.
 func Replace(path string, data []byte) error { return ReplaceWith(path, writing(data)) }
@@ -40,7 +63,7 @@ func writing(data []byte) func(io.Writer) error {
 }
 
 func publish(path string, write func(io.Writer) error, name func(draft, path string) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".pentect-*")
+	draft, err := createDraft(filepath.Dir(path))
 	if err != nil {
 		return err
 	}

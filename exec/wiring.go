@@ -1,5 +1,3 @@
-//go:build unix
-
 package exec
 
 import (
@@ -9,6 +7,7 @@ import (
 	"golang.org/x/term"
 
 	"pentect/broker"
+	"pentect/broker/mask"
 	"pentect/internal/cijob"
 )
 
@@ -34,7 +33,7 @@ func (w *wiring) connect(spec Spec, client *broker.Client) (err error) {
 		}
 		if sameFile(os.Stdout, os.Stderr) {
 			w.stdio[2] = w.stdio[1]
-		} else if w.terminal == nil && len(w.outputs) > 0 {
+		} else if len(w.outputs) > 0 && !term.IsTerminal(int(os.Stdout.Fd())) {
 			w.dump = w.outputs[0]
 		}
 	}
@@ -43,29 +42,15 @@ func (w *wiring) connect(spec Spec, client *broker.Client) (err error) {
 			return err
 		}
 	}
-	if w.terminal == nil {
-		return nil
-	}
-	if err := w.terminal.configure(); err != nil {
-		return err
-	}
-	if w.terminal.takenOver && spec.Stdin == nil {
-		w.stdio[0] = w.stdio[1]
-	}
-	return nil
+	return w.shareTerminal(spec)
 }
 
 // mask returns the file to give the child in place of dst.
 func (w *wiring) mask(dst *os.File, client *broker.Client) (childEnd *os.File, err error) {
-	var o *output
-	switch {
-	case isNullDevice(dst):
+	if isNullDevice(dst) {
 		return dst, nil
-	case w.terminal == nil && term.IsTerminal(int(dst.Fd())):
-		w.terminal, o, err = openTerminal(dst)
-	default:
-		o, err = newPipeOutput(dst)
 	}
+	o, err := w.newOutput(dst)
 	if err != nil {
 		return nil, err
 	}
@@ -74,20 +59,33 @@ func (w *wiring) mask(dst *os.File, client *broker.Client) (childEnd *os.File, e
 	return o.childEnd, err
 }
 
-func (w *wiring) close() {
-	w.terminal.release()
+// startPumps is for once the child has started. Each output delivers one result.
+func (w *wiring) startPumps() <-chan error {
+	pumped := make(chan error, len(w.outputs))
 	for _, o := range w.outputs {
-		o.close()
+		o.childEnd.Close()
+		go func() { pumped <- o.pump() }()
+	}
+	return pumped
+}
+
+func (w *wiring) writeNotes(spec Spec, client *broker.Client) {
+	var reports []mask.Report
+	for _, o := range w.outputs {
+		reports = append(reports, o.report)
+	}
+	if len(reports) > 0 {
+		WarnOfFindings(client.Session(), reports...)
+	}
+	if w.dump != nil && w.dump.report.Masked > 0 && !spec.Quiet {
+		noteMaskedDump(w.dump.report.Masked)
 	}
 }
 
-func sameFile(a, b *os.File) bool {
-	first, err := a.Stat()
-	if err != nil {
-		return false
+func (w *wiring) closeOutputs() {
+	for _, o := range w.outputs {
+		o.close()
 	}
-	second, err := b.Stat()
-	return err == nil && os.SameFile(first, second)
 }
 
 func isNullDevice(file *os.File) bool {
@@ -96,5 +94,5 @@ func isNullDevice(file *os.File) bool {
 		return false
 	}
 	null, err := os.Stat(os.DevNull)
-	return err == nil && os.SameFile(info, null)
+	return err == nil && os.SameFile(info, null) && !term.IsTerminal(int(file.Fd())) // Windows tells no devices apart
 }
