@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"iter"
+	"sync"
 
 	"pentect/bindings"
 	"pentect/broker/mask"
@@ -24,6 +25,31 @@ type batch struct {
 	authored []int // the texts that the model wrote, in which the gateway may have restored something
 	short    map[shortKey]int
 	size     int
+	// memory holds decoded texts, and free is the part of it that is left.
+	memory *batchMemory
+	free   []byte
+}
+
+// batchMemory has room for the part that takes a batch past its size.
+type batchMemory [batchSize + batchSize/4]byte
+
+var batchMemories sync.Pool
+
+// text returns what the string v says. It is valid until release.
+func (b *batch) text(v jsondoc.Value) []byte {
+	if b.memory == nil {
+		if b.memory, _ = batchMemories.Get().(*batchMemory); b.memory == nil {
+			b.memory = new(batchMemory)
+		}
+		b.free = b.memory[:]
+	}
+	return v.TextIn(&b.free)
+}
+
+func (b *batch) release() {
+	if b.memory != nil {
+		batchMemories.Put(b.memory)
+	}
 }
 
 type shortKey struct {

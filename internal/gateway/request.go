@@ -115,6 +115,7 @@ func (r *request) maskParts(parts []part) error {
 }
 
 func (r *request) finish(b *batch, waiting []*walker, start revision) error {
+	defer b.release()
 	result, err := b.mask(r.store)
 	if err != nil {
 		return err

@@ -46,7 +46,7 @@ func (w *walker) data(v jsondoc.Value, field string) {
 	switch v.Kind() {
 	case jsondoc.String:
 		if !w.embeddedURL(v) {
-			w.add(v, field, v.Text())
+			w.add(v, field, w.batch.text(v))
 		}
 	case jsondoc.Number:
 		if len(v.Raw()) >= minDataNumber {

@@ -67,13 +67,18 @@ func (c *cursor) seek(offset int) (int, bool) {
 
 // unescape is where a new request spends most of its time. Source code has an escape every few bytes, too often for a
 // search and a copy each, so it copies a word at a time and looks for a backslash in that word.
-func unescape(raw []byte) []byte {
+func unescape(raw []byte, space *[]byte) []byte {
 	const word, ones, tops = 8, 0x0101010101010101, 0x8080808080808080
 	from := bytes.IndexByte(raw, '\\')
 	if from < 0 {
 		return raw
 	}
-	text := make([]byte, len(raw))
+	var text []byte
+	if space != nil && len(raw) <= len(*space) {
+		text, *space = (*space)[:len(raw):len(raw)], (*space)[len(raw):]
+	} else {
+		text = make([]byte, len(raw))
+	}
 	to := copy(text, raw[:from])
 	for from < len(raw) {
 		if raw[from] == '\\' {

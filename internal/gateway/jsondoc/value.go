@@ -63,11 +63,14 @@ func (v Value) Raw() []byte {
 }
 
 // Text returns what a string says. It may refer to the parsed text.
-func (v Value) Text() []byte {
+func (v Value) Text() []byte { return v.TextIn(nil) }
+
+// TextIn is Text, which takes the memory that it needs from the start of space if there is enough.
+func (v Value) TextIn(space *[]byte) []byte {
 	if v.Kind() != String {
 		return nil
 	}
-	return unescape(v.contents())
+	return unescape(v.contents(), space)
 }
 
 // Str is Text as a string.
