@@ -2,9 +2,10 @@
 //
 // Each line of a .txt file is a case: "+ " and a text with secrets, "- " and a
 // text that must stay as it is, or "# " and the topic of the cases below. In a
-// text ⏎ is a line break, ⇥ a tab and ␛ the escape code; «…» is a secret and ‹…›
-// is not. Inside those marks {kind} and {kindN} stand for values that are made
-// when the corpus is loaded, so the files hold no token.
+// text ⏎ is a line break, ⇥ a tab, ␍ a carriage return and ␛ the escape code,
+// and a text that ends in ∎ has no final line break. «…» is a secret and ‹…› is
+// not. Inside those marks {kind} and {kindN} stand for values that are made when
+// the corpus is loaded, so the files hold no token.
 package corpus
 
 import (
@@ -17,7 +18,7 @@ import (
 var files embed.FS
 
 // Parts names the corpus's files, in the order in which they were written.
-var Parts = []string{"first", "second", "third"}
+var Parts = []string{"first", "second", "third", "fourth"}
 
 // Case is a text and the secrets in it, of which a near miss has none.
 type Case struct {
@@ -48,6 +49,7 @@ func Load(part string, seed uint64) []Case {
 				}
 				return value
 			}) + "\n"
+			c.Text = strings.TrimSuffix(c.Text, "∎\n")
 			cases = append(cases, c)
 		}
 	}
