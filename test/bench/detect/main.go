@@ -61,7 +61,7 @@ func (b bench) scanning(text []byte, size int) func() error {
 }
 
 func (b bench) ordinaryText() error {
-	source, err := goSource(func(path string) bool {
+	source, err := measure.GoSource(func(path string) bool {
 		return !strings.Contains(filepath.ToSlash(path), "/testdata/") && !strings.HasSuffix(path, "_test.go")
 	})
 	if err != nil {

@@ -1,4 +1,4 @@
-package main
+package measure
 
 import (
 	"io/fs"
@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// goSource returns the Go files in the toolchain's source tree that keep accepts, one after another.
-func goSource(keep func(path string) bool) (text []byte, err error) {
+// GoSource returns the Go files in the toolchain's source tree that keep accepts, one after another.
+func GoSource(keep func(path string) bool) (text []byte, err error) {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		return nil, err
