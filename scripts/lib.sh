@@ -7,6 +7,10 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/pentect-tools
 export TEST_TOOLS=$tools
 export PATH=$tools/bin:$PATH
+# As in the product, so that one compilation serves the binary, the tests and the linters.
+export CGO_ENABLED=0
+# shellcheck disable=SC2034 # for the scripts that source this
+platforms=(linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64)
 mkdir -p "$tools/bin"
 cd "$root" || exit
 
@@ -59,6 +63,6 @@ build_pentect() {
   build_dir=$(mktemp -d)
   trap 'rm -rf "$build_dir"' EXIT
   chmod 755 "$build_dir"
-  CGO_ENABLED=0 go build -o "$build_dir/pentect" ./cmd/pentect
+  go build -o "$build_dir/pentect" ./cmd/pentect
   export TEST_PENTECT=$build_dir/pentect
 }

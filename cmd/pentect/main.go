@@ -40,14 +40,16 @@ type commandLine struct {
 	launchCommands
 	gatewayCommands
 
-	Status  statusCmd  `cmd:"" group:"Upkeep" help:"Describe the session."`
-	Log     logCmd     `cmd:"" group:"Upkeep" help:"Show what was stored, injected, refused and found."`
-	Plugins pluginsCmd `cmd:"" group:"Upkeep" help:"Manage Wasm detectors."`
-	Stop    stopCmd    `cmd:"" group:"Upkeep" help:"End the session and wipe its values."`
-	Version versionCmd `cmd:"" group:"Upkeep" help:"Print the version."`
+	Status     statusCmd     `cmd:"" group:"Upkeep" help:"Describe the session."`
+	Log        logCmd        `cmd:"" group:"Upkeep" help:"Show what was stored, injected, refused and found."`
+	Plugins    pluginsCmd    `cmd:"" group:"Upkeep" help:"Manage Wasm detectors."`
+	Stop       stopCmd       `cmd:"" group:"Upkeep" help:"End the session and wipe its values."`
+	Completion completionCmd `cmd:"" group:"Upkeep" help:"Print the script that completes commands and flags in a shell."`
+	Version    versionCmd    `cmd:"" group:"Upkeep" help:"Print the version."`
 
-	Broker brokerCmd `cmd:"" hidden:"" name:"__broker"`
-	Drain  drainCmd  `cmd:"" hidden:"" name:"__drain"`
+	Broker   brokerCmd   `cmd:"" hidden:"" name:"__broker"`
+	Drain    drainCmd    `cmd:"" hidden:"" name:"__drain"`
+	Complete completeCmd `cmd:"" hidden:"" name:"__complete" passthrough:""`
 	platformCommands
 	bashCommands
 	powershellCommands

@@ -1,0 +1,1 @@
+complete --command pentect --arguments '(command pentect __complete (commandline --tokenize --cut-at-cursor --current-process)[2..])'
