@@ -229,7 +229,7 @@ func (a *analysis) specialVariable(p *syntax.ParamExp) {
 	case name != "BASH_SOURCE" || p.Excl || (p.Length && a.isList(p)):
 	case p.Index == nil || t.source(p.Index) == "0":
 		t.rename(p, "__pentect_source", cosmetic)
-	case !p.Short && !p.Length && p.Exp == nil && p.Repl == nil && p.Slice == nil:
+	case !p.Short && !p.Length && p.Exp == nil && p.Repl == nil && p.Slice == nil && t.src[offset(p.Rbrace)] == '}':
 		at := offset(p.Rbrace)
 		t.edit(at, at+1, cosmetic, func() string { return "/#$__pentect_copy/$__pentect_source}" })
 	}

@@ -149,6 +149,12 @@ func (t *text) rename(p *syntax.ParamExp, name string, rank rank) {
 	if p.Short && p.Dollar.IsValid() {
 		name = "{" + name + "}"
 	}
+	// Within backquotes, the parser's end of the name may take in the backslash of a nested backquote.
 	start, end := span(p.Param)
+	if strings.HasPrefix(t.src[start:], p.Param.Value) {
+		end = start + len(p.Param.Value)
+	} else if rank == cosmetic {
+		return
+	}
 	t.edit(start, end, rank, func() string { return name })
 }
