@@ -81,6 +81,15 @@ func (a *anchors) addWords(words string, r func(s *Scanner, start, end int)) {
 	}
 }
 
+// addText runs r wherever the text has literal.
+func (a *anchors) addText(literal string, r func(s *Scanner, start, end int)) {
+	a.addShape(exactly(literal), func(s *Scanner, i int) {
+		if s.has(i, literal) {
+			r(s, i, i+len(literal))
+		}
+	})
+}
+
 // addShape runs r wherever the text starts like sh, or may do so when more of it comes.
 func (a *anchors) addShape(sh shape, r rule) {
 	entry := &anchor{rule: r, size: min(len(sh), gramLen)}

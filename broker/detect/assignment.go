@@ -104,8 +104,10 @@ func (s *Scanner) assigned(f field, operator, i int) {
 		s.beginBlock(block{kind: scalarBlock, column: len(s.lineBefore(f.start, maxIndent)), strength: f.strength, label: s.label(f)})
 	case s.has(i, "<<") && isBreak(s.at(s.run(s.run(i+2, oneOf("-~"), 1), isUpper, 16))):
 		s.nextLineValue(f, s.run(i, not(isBreak), maxName))
-	case s.literal(f, i), colon && s.typed(f, i):
-	case f.quoted && colon && (isDigit(c) || c == '-') && s.isJSONNumber(i):
+	case c == '(' && isBreak(s.at(i+1)):
+		s.nextLineValue(f, i+1)
+	case c == '{' && f.tight && s.opener(f.start) == ';' && s.braced(f, i+1):
+	case s.literal(f, i), colon && s.typed(f, i), f.quoted && colon && s.jsonNumber(f, i):
 	default:
 		s.bare(f, i)
 	}
@@ -148,11 +150,31 @@ func (s *Scanner) assignsAt(i int) bool {
 	return end > i && s.at(end) == '=' && isGraphic(s.at(end+1)) && s.at(end+1) != '='
 }
 
-// isJSONNumber reports whether a number is at i, where a handle would break the document.
-func (s *Scanner) isJSONNumber(i int) bool {
+// jsonNumber reports whether a number is at i. Its handle breaks the document, so
+// it is hidden only under a name that leaves no doubt: "pass" may count tests.
+func (s *Scanner) jsonNumber(f field, i int) bool {
 	s.consider(i)
-	c := s.at(s.run(i, oneOf("0123456789+-.eE"), 400))
-	return !isGraphic(c) || among(c, ",}]")
+	end := s.run(i, oneOf("0123456789+-.eE"), 400)
+	if c := s.at(end); end == i || isLetter(s.at(i)) || isGraphic(c) && !among(c, `,}]\`) {
+		return false
+	}
+	if all(s.slice(i, end), isDigit) && !equalFold(s.slice(f.start, f.end), "pass") {
+		s.judge(f, i, end, false)
+	}
+	return true
+}
+
+// braced handles ODBC's Pwd={…}, whose value starts at i.
+func (s *Scanner) braced(f field, i int) bool {
+	s.consider(i - 1)
+	end := s.run(i, func(c byte) bool { return !isBreak(c) && !among(c, `}"\`) }, maxSample)
+	if s.at(end) != '}' || isGraphic(s.at(end+1)) && !among(s.at(end+1), `;"'\`) {
+		return false
+	}
+	if !isReference(s.slice(i-1, end+1)) {
+		s.judge(f, i, end, true)
+	}
+	return true
 }
 
 // place works out whether the field opens its line.
@@ -160,7 +182,7 @@ func (s *Scanner) place(f *field) {
 	start := s.beforeColours(f.start)
 	line := s.lineBefore(start, maxIndent)
 	whole := len(line) < maxIndent
-	f.raw = whole && !some(line, isQuote)
+	f.raw = whole && !s.hasQuote(start-len(line), start)
 	if k := bytes.LastIndex(line, []byte(`\n`)); k >= 0 {
 		line, whole, f.raw = line[k+2:], true, false
 	}
@@ -168,8 +190,9 @@ func (s *Scanner) place(f *field) {
 	line = line[:max(0, len(line)-(start-s.beforeColours(end)))]
 	line = bytes.TrimRight(line, " \t")
 	last := line[bytes.LastIndexAny(line, " \t:+")+1:]
-	f.opensLine = whole && !some(line, isQuote) && (len(line) == 0 || among(line[len(line)-1], ":|-+<>#*;/\x92\x82\xbf") && s.at(start-1) != ';' ||
+	f.opensLine = whole && (f.raw || !some(line, isQuote)) && (len(line) == 0 || among(line[len(line)-1], ":|-+<>#*;/\x92\x82\xbf") && s.at(start-1) != ';' ||
 		all(last, isDigit) || wordList(" export set env arg -x local readonly ").has(last))
+	f.opensLine = f.opensLine && !s.maskEndsAt(s.beforeColours(end)) // its > is no margin
 	f.raw = f.raw && f.opensLine
 }
 

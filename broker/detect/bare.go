@@ -136,6 +136,17 @@ func (s *Scanner) spacedValue(f field, start, i int) bool {
 	return len(s.outcome.found) > found
 }
 
+// spacedScalar handles a password with blanks in it that fills the rest of a line in YAML or INI, and does not read as words.
+func (s *Scanner) spacedScalar(f field, start, i int) bool {
+	end := s.run(i, func(c byte) bool { return c >= ' ' && !isQuote(c) && !among(c, `#=:(){}<\`) }, maxName)
+	first, rest := s.slice(start, i), bytes.TrimRight(s.slice(i, end), " ")
+	if !isBreak(s.at(end)) || isWordy(first) || len(rest) < 2 || !isAlnum(rest[1]) || isWordy(rest) || isSentence(rest[1:]) || !f.admits(first, false) {
+		return false
+	}
+	s.report(start, i+len(rest), s.label(f))
+	return true
+}
+
 // phrase handles a value that goes on after the blank at i: a passphrase, or
 // else a sentence or an expression. It reports whether that settles the field.
 func (s *Scanner) phrase(f field, start, i int) bool {
@@ -146,6 +157,9 @@ func (s *Scanner) phrase(f field, start, i int) bool {
 	}
 	if f.raw && f.tight && f.shouts && f.strength == password {
 		return s.spacedValue(f, start, i)
+	}
+	if f.raw && !f.tight && f.strength == password && s.spacedScalar(f, start, i) {
+		return true
 	}
 	if !isWordy(first) {
 		return !f.tight && !LooksRandom(first) && among(next, "+*/%&|?<>=!{") && !isAlnum(s.at(i+2)) && !looksChosen(first)

@@ -15,6 +15,10 @@ func TestClassify(t *testing.T) {
 			"LANG=en_US.UTF-8", "TIMEOUT=30s", "MAX_TOKENS=4096", "VERSION=1.2.3", "DB_USER=postgres", "APP_NAME=My App", "DATA=/var/lib/app",
 			"AUTH_ENABLED=false", "USE_AUTH=true", "TOKEN_TTL=3600", "ORIGINS=http://localhost:3000,http://localhost:5173", "FROM=noreply@example.com",
 			"MODEL=gpt-4o-mini", "PWD=/home/bob", "B=1", "PASSWORD_FILE=/run/secrets/db", "TIMEOUT_MS=120000", "CACHE_TTL=604800", "DB_NAME=myapp_development",
+			"REDIS_CLIENT=phpredis", "REDIS_PASSWORD=null", "MAIL_HOST=mailpit", "ALLOWED_HOSTS=.localhost,127.0.0.1,[::1]", "AWS_REGION=ap-southeast-2",
+			"EMAIL_BACKEND=django.core.mail.backends.smtp.EmailBackend", "NODE_OPTIONS=--max-old-space-size=4096", "EMBEDDING_MODEL=text-embedding-3-small",
+			"S3_BUCKET=acme-prod-user-uploads", "MAIL_FROM=Acme <noreply@example.com>", "GOOGLE_APPLICATION_CREDENTIALS=./keys/service-account.json",
+			"DATABASE_URL=postgresql://postgres@localhost/app", `CORS_ORIGINS=["http://localhost:3000"]`, "JWT_ALGORITHM=RS256", "COUNTRY_CODE=44",
 		},
 		Word: {"DB_PASSWORD=postgres", "SECRET=changeme", "ADMIN_PASS=admin", "API_KEY=test", "PASSWORD=true"},
 		Secret: {
@@ -22,6 +26,8 @@ func TestClassify(t *testing.T) {
 			"DB_PASSWORD=correct horse battery staple", "ODD=correct-horse-battery-staple", "URL=postgres://app:postgres@db/app", "ODD=Summer2024",
 			"HOOK=https://example.com/h/{an24}", "URL=https://example.com/?password=letmein", "CARD={num16}", "TOKEN=abc123", "SIGNING_KEY=12345",
 			"CONFIG={\"a\":1}", "X=hunter2", "PASSWORD=blorpington", "ODD={std40}", "ODD={num8}",
+			"X=tiger1", "X=Pa55", "ADMIN_CODE=4821", "CVV=123", "X=correct.horse.battery.staple", "SECRET_KEY=/{std39}", "APP_KEY=base64:{std43}=",
+			"JAVA_OPTS=-Dpassword=letmein", "DB_CONNECTION=root:letmein@db", "OAUTH_CLIENT={an20}", "PROJECT={hex32}", "URL=https://{hex16}@example.com/1",
 		},
 	} {
 		for _, line := range lines {

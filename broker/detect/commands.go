@@ -8,12 +8,12 @@ func (a *anchors) addCommands() {
 	a.addShape(exactly("-use"), (*Scanner).userFlag)
 	a.addWords("htpasswd smbclient", (*Scanner).arguments)
 	for _, command := range [...]string{"net user", "vault login", "wandb login"} {
-		a.addShape(exactly(command), func(s *Scanner, i int) {
-			if s.has(i, command) {
-				s.arguments(i, i+len(command))
-			}
-		})
+		a.addText(command, (*Scanner).arguments)
 	}
+	for _, command := range [...]string{"::add-mask::", "snmp-server community ", "rocommunity ", "rwcommunity ", "enable secret 0 ", " /p:"} {
+		a.addText(command, (*Scanner).operand)
+	}
+	a.addText("sqlplus ", func(s *Scanner, _, end int) { s.slashLogin(end) })
 	a.addShape(shape{is(':'), is('$'), oneOf("12567ay")}, (*Scanner).passwordHash)
 	a.addWords("identified", (*Scanner).identifiedBy)
 	a.addWords("securestring", (*Scanner).secureString)
@@ -52,6 +52,9 @@ func (s *Scanner) inCommand(i int, programs wordList) bool {
 	}
 	found := false
 	for word := range bytes.FieldsFuncSeq(command, func(r rune) bool { return r > 0x7f || !isURLSafe(byte(r)) }) {
+		if _, glued, _ := bytes.Cut(word, []byte("-----")); len(glued) > 0 {
+			word = glued // after a key that had no final line break
+		}
 		found = programs.has(word) || word[0] == 'n' && programs.has(word[1:]) || found && !wordList(" ssh scp run mkdir ").has(word)
 	}
 	return found
@@ -83,13 +86,20 @@ func (s *Scanner) shellWord(i int, label string) {
 	f := field{strength: password, tight: true}
 	q, quoted := s.quotedAt(f, i)
 	if !quoted {
-		if s.consider(i); s.at(i) == '-' || s.closingQuote(i) > i {
+		if s.consider(i); s.at(i) == '-' && !LooksRandom(s.slice(i, s.run(i, isTokenByte, 24))) || s.closingQuote(i) > i {
 			return
 		}
 		q.start, q.end = i, s.trimmed(f, i, s.bareEnd(f, i))
 	}
 	if f.admits(s.slice(q.start, q.end), quoted) {
 		s.report(q.start, q.end, label)
+	}
+}
+
+// operand handles the text at [start, end) that a secret follows. Only FreeRDP's /p: is a password.
+func (s *Scanner) operand(start, end int) {
+	if s.at(start) != ' ' || s.inCommand(start, " xfreerdp wfreerdp ") {
+		s.shellWord(end, "SECRET")
 	}
 }
 
@@ -101,7 +111,7 @@ func (s *Scanner) userFlag(i int) {
 
 // userAndPassword handles the user:password at i that the flag at flag takes.
 func (s *Scanner) userAndPassword(flag, i int) {
-	if !s.inCommand(flag, " curl http https xh etcdctl ") {
+	if !s.inCommand(flag, " curl http https xh etcdctl lftp ") {
 		return
 	}
 	f := field{strength: password, tight: true}
@@ -110,7 +120,11 @@ func (s *Scanner) userAndPassword(flag, i int) {
 		s.consider(i)
 		q.start, q.end = i, s.bareEnd(f, i)
 	}
-	user, secret, found := bytes.Cut(s.slice(q.start, q.end), []byte(":"))
+	separator := ":"
+	if s.inCommand(flag, " lftp ") {
+		separator = ","
+	}
+	user, secret, found := bytes.Cut(s.slice(q.start, q.end), []byte(separator))
 	if found && len(secret) <= 1 && len(user) >= 16 && isGenerated(user) && !isInert(user) {
 		s.report(q.start, q.start+len(user), "API_KEY")
 	} else if isURLPassword(secret) {
@@ -141,7 +155,8 @@ func (s *Scanner) identifiedBy(start, end int) {
 		return
 	}
 	i = s.pad(i + len("by "))
-	if isUpper(s.at(start+1)) || s.at(i) == '\'' && containsFold(s.lineBefore(start, maxIndent), "user ") {
+	line := s.lineBefore(start, maxIndent)
+	if isUpper(s.at(start+1)) || s.at(i) == '\'' && containsFold(line, "user ") || contains(line, "create user ") || contains(line, "alter user ") {
 		s.shellWord(i, "SQL_PASSWORD")
 	}
 }

@@ -63,7 +63,10 @@ func TestFindingIsExactlyTheSecret(t *testing.T) {
 		`password=abc<<X_0123456789abcdef>>`,
 		`password=<<X_0123456789abcdef>>abc123`,
 		`<<API_TOKEN_0123456789abcdef>>: {an32}`,
-		`{"password": 123456}`,
+		`{"password": «123456», "pin": «4821», "pass": 1024, "token": 50256, "pwd": 1.25}`,
+		`a: PASSWORD=«{an8}»;Pwd={«a;{an8}»};Pwd={password};`,
+		"PASSWORD=«ab\"{an8}» --api-key \"«{hex32}»\"\n",
+		"-{begin}{private}\n-«{std64}»\n-{end}{private}\n",
 		`TOKEN=$PENTECT_API_TOKEN_0123456789abcdef`,
 	)
 }

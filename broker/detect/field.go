@@ -32,7 +32,9 @@ func (s *Scanner) field(start, end int) {
 	if !among(s.at(next), " \t=:\"'`\\(<>[]{)*,?|&%\r\n") {
 		return
 	}
-	f.start = s.nameStart(start)
+	for f.start = s.nameStart(start); f.start < start && s.inSecret(f.start); {
+		f.start++
+	}
 	if f.strength = s.strengthAt(f.start, f.end); f.strength == harmless {
 		return
 	}

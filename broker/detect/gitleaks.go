@@ -19,6 +19,10 @@ const maxRuleFile = 4 << 20
 // ruleFile is the part of gitleaks' configuration that applies to a stream.
 type ruleFile struct {
 	allowlists
+	Extend struct {
+		Path       string
+		UseDefault bool
+	}
 	Rules []struct {
 		allowlists
 		ID, Regex, Path string
@@ -37,7 +41,7 @@ type allowlist struct {
 	Condition, RegexTarget                          string
 	Regexes, Stopwords, Paths, Commits, TargetRules []string
 
-	patterns []*regexp.Regexp
+	patterns, paths []*regexp.Regexp
 }
 
 // gitleaksConditions is what a rule asks of a match besides its expression.
@@ -56,6 +60,9 @@ func (d *Detector) addRuleFile(path string) (warnings []string) {
 	}
 	if err != nil {
 		return []string{fmt.Sprintf("rule file %s is dropped: %v", path, err)}
+	}
+	if file.Extend.Path != "" || file.Extend.UseDefault {
+		warnings = append(warnings, fmt.Sprintf("rule file %s: [extend] is not followed; list the file that it extends in rule_files", path))
 	}
 	for _, r := range file.Rules {
 		if r.Regex == "" {
@@ -120,15 +127,11 @@ func (a allowlists) compile() (lists []allowlist, err error) {
 		a.Allowlists = append(a.Allowlists, *a.Allowlist)
 	}
 	for _, list := range a.Allowlists {
-		if list.needsAll() && len(list.Paths)+len(list.Commits) > 0 {
-			continue // a stream has neither
+		if list.patterns, err = compileAll(list.Regexes); err == nil {
+			list.paths, err = compileAll(list.Paths)
 		}
-		for _, pattern := range list.Regexes {
-			compiled, err := regexp.Compile(pattern)
-			if err != nil {
-				return nil, withoutPattern(err)
-			}
-			list.patterns = append(list.patterns, compiled)
+		if err != nil {
+			return nil, withoutPattern(err)
 		}
 		for i, word := range list.Stopwords {
 			list.Stopwords[i] = strings.ToLower(word)
@@ -138,7 +141,15 @@ func (a allowlists) compile() (lists []allowlist, err error) {
 	return lists, nil
 }
 
-func (l *allowlist) needsAll() bool { return strings.EqualFold(l.Condition, "and") }
+func compileAll(patterns []string) (compiled []*regexp.Regexp, err error) {
+	compiled = make([]*regexp.Regexp, len(patterns))
+	for i, pattern := range patterns {
+		if compiled[i], err = regexp.Compile(pattern); err != nil {
+			return nil, err
+		}
+	}
+	return compiled, nil
+}
 
 func (c *gitleaksConditions) met(s *Scanner, m match) bool {
 	secret := s.slice(m.secretStart, m.secretEnd)
@@ -162,10 +173,9 @@ func (l *allowlist) allows(s *Scanner, m match) bool {
 	}
 	matches := slices.ContainsFunc(l.patterns, func(p *regexp.Regexp) bool { return p.Match(target) })
 	stops := mentions(secret, l.Stopwords)
-	if l.needsAll() && len(l.patterns) > 0 && len(l.Stopwords) > 0 {
-		return matches && stops
-	}
-	return matches || stops
+	inPath := s.fileName != "" && slices.ContainsFunc(l.paths, func(p *regexp.Regexp) bool { return p.MatchString(s.fileName) })
+	unmet := !matches && len(l.patterns) > 0 || !stops && len(l.Stopwords) > 0 || !inPath && len(l.paths) > 0 || len(l.Commits) > 0
+	return (matches || stops || inPath) && (!unmet || !strings.EqualFold(l.Condition, "and"))
 }
 
 func mentions(text []byte, words []string) bool {

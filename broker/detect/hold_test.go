@@ -51,7 +51,7 @@ func TestTypingIsNotHeld(t *testing.T) {
 func TestCompleteLinesAreSettled(t *testing.T) {
 	d := newDetector(t, Options{})
 	for _, c := range allCases(1) {
-		lines := c.Text
+		lines := strings.TrimSuffix(c.Text, "\n") + "\n"
 		if strings.Contains(c.Template, "{begin}") || strings.Contains(c.Template, "⏎") && len(c.Secrets) > 0 {
 			lines += "and then some ordinary text\n"
 		}

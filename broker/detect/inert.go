@@ -7,14 +7,14 @@ func isInert(value []byte) bool {
 	return isPlaceholder(value) || isReference(value) || isLocation(value) || isPublic(value) || isNotation(value)
 }
 
-// isNotation reports whether value is a version, a regular expression or an escaped character.
+// isNotation reports whether value is a version, a regular expression, a validation rule or an escaped character.
 func isNotation(value []byte) bool {
 	value = value[:min(len(value), maxSample)]
 	version := bytes.TrimLeft(value, "^~<>=v")
 	if n := span(version, func(c byte) bool { return isDigit(c) || c == '.' }); bytes.Count(version[:n], []byte(".")) >= 2 && (n == len(version) || among(version[n], "-+ ")) {
 		return true
 	}
-	return wordList(` \u \x1b \033 \e[ /^ ^( ^[ `).any(value, startsFold) ||
+	return wordList(` \u \x1b \033 \e[ /^ ^( ^[ required| nullable| sometimes| `).any(value, startsFold) ||
 		some(value, oneOf("[(\\")) && wordList(` [a-z [a-f [0-9 (?: (?i) \w+ \w* \d+ \s* \s+ `).any(value, containsFold)
 }
 
@@ -23,7 +23,7 @@ const nonValues wordList = ` null nil none undefined true false yes no on off au
  string str text varchar char bytes byte int integer number bool boolean object secretstr securestring optional required
  hidden masked redacted filtered sensitive encrypted hashed enabled disabled default prompt ask stdin input value env
  password passwd pass pwd token key apikey todo tbd fixme test example foo bar baz foobar ok include omit same-origin
- write read inherit str? string? nonnull `
+ write read inherit str? string? string! nonnull `
 
 // fillers are the words of a placeholder.
 const fillers wordList = ` your yours example examples placeholder dummy sample fake insert replace paste here todo fixme tbd redacted
@@ -102,6 +102,9 @@ func isVariable(rest []byte, whole bool) bool {
 	if after := rest[len(name):]; len(after) > 0 && (some(after, isPasswordSymbol) && !contains(after, "$") || !among(after[0], ".:-[/\"'$,;)@")) {
 		return false
 	}
+	if after := rest[len(name):]; starts(after, "$") && some(after, isDigit) && some(after, isLower) && !inDictionary(name) {
+		return false // dollar signs for the letter s
+	}
 	if whole {
 		return len(name) == 1 && len(rest) == 1 || len(name) > 1 && isIdentifier(name)
 	}
@@ -125,7 +128,7 @@ func isSlot(rest []byte, whole bool) bool {
 		return false
 	}
 	name := rest[:span(rest, isWordByte)]
-	return whole && end == len(rest)-1 && (end <= 1 || isIdentifier(name)) || len(name) >= 3 && isWordy(name) && textureOf(name).wordy > 0
+	return whole && end == len(rest)-1 && (end <= 1 || isIdentifier(name) && among(rest[len(name)], "}.[(:!-|, ")) || len(name) >= 3 && isWordy(name) && textureOf(name).wordy > 0
 }
 
 func isFormatVerb(before, rest []byte) bool {

@@ -57,6 +57,8 @@ func (f field) admitsToken(value []byte, quoted bool) bool {
 		return len(value) >= 12 || f.shouts && f.tight
 	case some(value, isBlank):
 		return f.shouts && quoted && f.admitsPassword(value, quoted)
+	case !quoted && !f.tight && len(value) < 16 && all(value, isAlnum) && wordList(" key token secret ").has(lastPiece(value)):
+		return false // a variable such as sha256Key
 	case isGenerated(value):
 		return true
 	case isWordy(value):
@@ -98,13 +100,16 @@ func (f field) admitsWords(value []byte, quoted bool) bool {
 	return f.opensLine && !identifier && len(value) >= 5 && (f.tight || f.shouts || !inDictionary(value) && !isUpper(value[0]) || some(value, is('-')))
 }
 
-// isLoginPair reports whether value is user:password.
+// isLoginPair reports whether value is user:password or user/password.
 func isLoginPair(value []byte) bool {
 	user := span(value, isDotted)
-	if user == 0 || user == len(value) || value[user] != ':' {
+	if user == 0 || user == len(value) || !among(value[user], ":/") {
 		return false
 	}
 	secret := value[user+1:]
+	if value[user] == '/' {
+		return looksChosen(secret) || all(secret, isAlnum) && len(secret) >= 8 && some(secret, isDigit) && !all(secret, isHex)
+	}
 	return looksChosen(secret) || len(secret) >= 10 && all(secret, isAlnum) && isGenerated(secret) && !all(secret, isHex)
 }
 

@@ -87,6 +87,9 @@ func strengthOf(name []byte) strength {
 		if last > 0 {
 			before = words[last-1]
 		}
+		if last > 1 && roleOf(words[last-2])&publicKind != 0 && equalFold(before, "key") && equalFold(words[last], "token") {
+			break // .NET's PublicKeyToken
+		}
 		if st := wordStrength(words[last], before); st > harmless {
 			if limit == likely && st <= likely {
 				return faint
@@ -140,7 +143,12 @@ func wordStrength(word, before []byte) strength {
 		return likely
 	case "base":
 		return unless(!equalFold(before, "key"), token)
+	case "id":
+		return unless(!equalFold(before, "secret"), faint) // Vault's, but elsewhere a secret's name
 	case "code":
+		if wordList(" pin pass ").has(before) {
+			return password
+		}
 		return unless(!wordList(" auth authorization access recovery backup secret ").has(before), likely)
 	}
 	return compoundStrength(word, before)

@@ -63,18 +63,19 @@ func isBetweenStrings(c byte) bool { return !isBreak(c) && !isQuote(c) && c != '
 
 // isTelling reports whether value is a secret by little more than its own look.
 func isTelling(value []byte, st strength) bool {
+	digits := bytes.TrimPrefix(value, []byte("0x"))
 	chosen := st == password && looksChosen(value) && (some(value, isPasswordSymbol) || !some(value, is('.')) && some(value, isLower) && textureOf(value).wordy < 12)
-	random := standsOut(value, st) && isChoppy(value) && !isObjectID(value) && (!hasDigest(value) || all(value, isHex) && len(value) != 40)
+	random := standsOut(value, st) && isChoppy(value) && !isObjectID(value) && (!hasDigest(value) || all(digits, isHex) && len(digits) != 40)
 	return (chosen || random) && !isEmail(value) && !isInert(value)
 }
 
 func (a *anchors) addNearby() {
-	a.addWords("getconnection _connect jwt.sign jwt.verify jwt.encode jwt.decode createhmac hmac.new fernet", (*Scanner).call)
+	a.addWords("getconnection _connect jwt.sign jwt.verify jwt.encode jwt.decode createhmac hmac.new fernet ethers.wallet", (*Scanner).call)
 	a.addShape(exactly("AC", isHex, isHex, isHex), (*Scanner).twilioLogin)
 	a.addShape(exactly("echo "), (*Scanner).piped)
 	a.addShape(anyCase("use "), (*Scanner).usedAs)
 	for _, word := range [...]string{"密码", "密碼", "パスワード", "비밀번호", "пароль", "Пароль", "contraseña", "Contraseña", "mot de passe", "Mot de passe"} {
-		a.addShape(exactly(word), func(s *Scanner, i int) { s.translated(i, word) })
+		a.addText(word, (*Scanner).translated)
 	}
 }
 
@@ -99,11 +100,8 @@ func (s *Scanner) twilioLogin(i int) {
 }
 
 // translated handles a word for password that is not a name by the usual rules.
-func (s *Scanner) translated(i int, word string) {
-	if !s.has(i, word) {
-		return
-	}
-	f := field{strength: password, start: i, end: i + len(word), guarded: true}
+func (s *Scanner) translated(start, end int) {
+	f := field{strength: password, start: start, end: end, guarded: true}
 	if s.has(f.end, "：") || s.has(f.end, "是") {
 		s.assigned(f, f.end, f.end+len("："))
 	} else {

@@ -37,7 +37,11 @@ func (s *Scanner) content(f field, i int) {
 	if s.has(i, "<![CDATA[") {
 		i += len("<![CDATA[")
 		s.consider(i)
-		if end := s.run(i, not(oneOf("]\"\n")), maxValue); s.has(end, "]]>") {
+		end := i
+		for end < i+maxValue && !isBreak(s.at(end)) && s.at(end) != '"' && !s.has(end, "]]>") {
+			end++
+		}
+		if s.has(end, "]]>") {
 			s.judge(f, i, end, true)
 		}
 		return
@@ -56,7 +60,11 @@ func (s *Scanner) content(f field, i int) {
 // pair handles a name that is itself a value, with its own in a sibling:
 // name: DB_PASSWORD and then value: …, or key="password" value="…".
 func (s *Scanner) pair(f field, i int) bool {
-	operator := s.runBack(s.beforeColours(f.start), oneOf(" \"'\\"), 8) - 1
+	start := s.beforeColours(f.start)
+	if s.at(start-1) == '/' {
+		start = s.runBack(start, func(c byte) bool { return isDotted(c) || c == '/' }, maxName) // a parameter's path
+	}
+	operator := s.runBack(start, oneOf(" \"'\\"), 8) - 1
 	if c := s.at(operator); c != ':' && c != '=' && c != '>' {
 		return s.hclBlock(f, i)
 	}
@@ -160,7 +168,7 @@ func (s *Scanner) siblingValue(f field, start, end, i int) {
 	place := field{start: start}
 	s.place(&place)
 	f.raw, f.quoted = place.raw, true
-	if !s.literal(f, i) && (s.closingQuote(end) == end || !s.isJSONNumber(i)) {
+	if !s.literal(f, i) && (s.closingQuote(end) == end || !s.jsonNumber(f, i)) {
 		s.bare(f, i)
 	}
 }
@@ -203,7 +211,7 @@ func (s *Scanner) nextLineValue(f field, i int) {
 	}
 	f.guarded, f.quoted = true, true
 	if s.at(i) == '"' || s.at(i) == '\'' {
-		if q, ok := s.quotedAt(f, i); ok && among(s.at(q.after), ",;\r\n\x00") {
+		if q, ok := s.quotedAt(f, i); ok && among(s.at(q.after), ",;)\r\n\x00") {
 			s.judge(f, q.start, q.end, true)
 		}
 		return

@@ -21,8 +21,11 @@ func (s *Scanner) spaced(f field, i int) {
 	if value == i || isBreak(s.at(value)) {
 		return
 	}
-	if name := s.slice(f.start, f.end); equalFold(name, "pass") && !s.has(value, "is ") {
+	switch name := s.slice(f.start, f.end); {
+	case equalFold(name, "pass") && !s.has(value, "is "):
 		f.strength = faint // the verb
+	case equalFold(name, "key") && wordList(" rsa dsa ecdsa eddsa ").any(s.before(f.start-1, 5), endsFold):
+		return // named by its fingerprint
 	}
 	if !s.directive(f, value) && (f.strength >= likely || s.has(value, "is ")) {
 		s.sentence(f, value, false)

@@ -1,6 +1,9 @@
 package detect
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // minPart is the length from which a part of a secret is worth hiding everywhere.
 const minPart = 8
@@ -9,7 +12,7 @@ const minPart = 8
 // Colour codes inside it stay out of the findings.
 func (s *Scanner) report(start, end int, label string) {
 	s.consider(start)
-	if start, end = s.wholeEscapes(start, end); start >= end || s.maskEndsAt(start) || s.maskAt(end) > 0 || s.maskAt(end-1) > 0 || s.maskAt(end-2) > 0 {
+	if start, end = s.wholeEscapes(start, end); start >= end || s.maskEndsAt(start) || s.maskAt(s.uncoloured(end)) > 0 || s.maskAt(end-1) > 0 || s.maskAt(end-2) > 0 {
 		return
 	}
 	value := s.plain(start, end)
@@ -60,6 +63,12 @@ func (s *Scanner) add(start, end int, label string, secrecy Secrecy) {
 	for ; start < end; start += MaxFinding {
 		s.outcome.found = append(s.outcome.found, Finding{start, min(end, start+MaxFinding), label, secrecy})
 	}
+}
+
+// inSecret reports whether i is in a recent finding. That is no part of the syntax
+// around it, which has to read the same once a handle has taken its place.
+func (s *Scanner) inSecret(i int) bool {
+	return slices.ContainsFunc(s.recent[:], func(e extent) bool { return e.start <= s.origin+i && s.origin+i < e.end })
 }
 
 func (s *Scanner) allowed(value []byte) bool {

@@ -36,6 +36,7 @@ type Scanner struct {
 	lineEnd  int       // no line ends between next and here
 	pending  []Finding // found and not yet returned, in order
 	passed   int       // the pending findings before this index end before next
+	recent   [8]extent // the last findings, as stream offsets
 	block    block
 	spill    spill
 	tried    []int // for each user's rule, the stream offset up to which it has run
@@ -63,6 +64,8 @@ type spill struct {
 }
 
 type progress struct{ rule, offset int }
+
+type extent struct{ start, end int }
 
 // Scan looks at window[from:]. window[:from] is context that earlier calls
 // settled: the caller keeps at least Lookbehind bytes of it, or all there is.
@@ -209,6 +212,8 @@ func (s *Scanner) try(i int) {
 func (s *Scanner) commit() {
 	for _, f := range s.outcome.found {
 		s.merge(f)
+		copy(s.recent[1:], s.recent[:])
+		s.recent[0] = extent{s.origin + f.Start, s.origin + f.End}
 	}
 	if s.outcome.setBlock {
 		s.block = s.outcome.block

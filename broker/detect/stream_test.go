@@ -98,7 +98,7 @@ func TestMaskedJSONStaysValid(t *testing.T) {
 		if n >= 2*len(texts) {
 			text = jumble(r, texts)
 		}
-		document := asJSON(t, map[string]any{"a": text, "b": []any{"x", 1}, "password": 123456})
+		document := asJSON(t, map[string]any{"a": text, "b": []any{"x", 1}, "max_tokens": 123456})
 		if n/len(texts)%2 == 1 {
 			document = asJSON(t, []string{document, "y"})
 		}

@@ -16,7 +16,7 @@ func (a *anchors) addUnprefixed() {
 	a.addShape(exactly(".atl"), (*Scanner).terraformToken)
 	a.addShape(exactly("-us", isDigit), (*Scanner).mailchimp)
 	a.addShape(exactly(":APA"), (*Scanner).firebaseServerKey)
-	a.addShape(shape{oneOf("MNO"), oneOf("DTjz"), oneOf("AEIMQUYcgk"), oneOf("wxyz012345")}, (*Scanner).discord)
+	a.addShape(shape{oneOf("MNO"), oneOf("DTjz"), isAlnum, isAlnum, isAlnum}, (*Scanner).discord)
 }
 
 // markers are the parts of a prefix that say that a token is a secret.
@@ -49,7 +49,7 @@ func (s *Scanner) unknownVendor(i int) {
 	first := s.wordStart(s.runBack(i, isWordByte, 40), i)
 	prefix := s.slice(first, i)
 	marked, ok := readPrefix(prefix)
-	if !ok || among(s.at(first-1), "-+$") && !marked {
+	if !ok || among(s.at(first-1), "-+$") && !isBreak(s.at(first-2)) && !marked {
 		return
 	}
 	start := s.reach(i)
@@ -180,7 +180,7 @@ func (s *Scanner) mailchimp(i int) {
 
 // discord handles a bot's token: its number in base64, a time and a signature.
 func (s *Scanner) discord(i int) {
-	if s.consider(i); !s.startsWord(i) {
+	if s.consider(i); !s.startsWord(i) || s.skipsKnownWord(i) {
 		return
 	}
 	end := i

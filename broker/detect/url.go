@@ -8,7 +8,7 @@ func (a *anchors) addURLs() {
 	a.addShape(exactly("http"), (*Scanner).webhook)
 	a.addShape(exactly("@tcp"), (*Scanner).dataSource)
 	a.addShape(exactly("@uni"), (*Scanner).dataSource)
-	a.addShape(exactly("thin"), (*Scanner).oracleLogin)
+	a.addText(":thin:", func(s *Scanner, _, end int) { s.slashLogin(end) })
 	a.addShape(exactly(":*:"), (*Scanner).pgpassAnywhere)
 	a.addShape(shape{is(':'), oneOf("56"), is('4'), is('3')}, (*Scanner).pgpassAnywhere)
 }
@@ -97,12 +97,9 @@ func (s *Scanner) dataSource(i int) {
 	}
 }
 
-// oracleLogin handles jdbc:oracle:thin:user/password@host.
-func (s *Scanner) oracleLogin(i int) {
-	if s.at(i-1) != ':' || !s.has(i, "thin:") {
-		return
-	}
-	if user := s.run(i+len("thin:"), isWordByte, maxName); s.at(user) == '/' {
+// slashLogin handles Oracle's user/password@host.
+func (s *Scanner) slashLogin(i int) {
+	if user := s.run(i, isWordByte, maxName); s.at(user) == '/' {
 		s.consider(user + 1)
 		if end := s.passwordEnd(user + 1); end >= 0 && isURLPassword(s.slice(user+1, end)) {
 			s.report(user+1, end, "ORACLE_PASSWORD")

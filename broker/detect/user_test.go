@@ -105,6 +105,33 @@ path = '''\.p12$'''
 	}
 }
 
+func TestRuleFileAllowsPaths(t *testing.T) {
+	d := newDetector(t, Options{RuleFiles: []string{writeRules(t, `
+[[rules]]
+id = "code"
+regex = 'zz[0-9]+'
+[[allowlists]]
+paths = ['(^|/)fixtures/', '^$']
+[[allowlists]]
+condition = "AND"
+paths = ['\.md$']
+regexes = ['zz0']
+`)}})
+	expect(t, d, Hint{}, "«zz12» «zz0»")
+	expect(t, d, Hint{FileName: "a/fixtures/b"}, "zz12")
+	expect(t, d, Hint{FileName: "a.md"}, "«zz12» zz0")
+}
+
+func TestExtendIsReported(t *testing.T) {
+	for _, extend := range []string{"useDefault = true", "path = 'base.toml'"} {
+		d, warnings := New(Options{RuleFiles: []string{writeRules(t, "[extend]\n"+extend+"\n[[rules]]\nid = 'a'\nregex = 'zz[0-9]'\n")}})
+		if len(warnings) != 1 || !strings.Contains(warnings[0], "[extend]") {
+			t.Errorf("%s: %q", extend, warnings)
+		}
+		expect(t, d, Hint{}, "«zz1»")
+	}
+}
+
 func TestBadRulesAreDroppedByName(t *testing.T) {
 	d, warnings := New(Options{
 		Extra: []Pattern{{"BROKEN", `hush(`}, {"EMPTY", `a*`}, {"GOOD", `good\d`}},

@@ -59,7 +59,7 @@ func (s *Scanner) literal(f field, i int) bool {
 		i = end
 	}
 	q, ok := s.quotedAt(f, i)
-	if ok {
+	if ok && (s.at(i) != '`' || !f.tight || !some(s.slice(q.start, q.end), isBlank)) { // else a shell's command
 		s.judge(f, q.start, q.end, true)
 	}
 	return ok || s.closingQuote(i) > i
@@ -138,12 +138,21 @@ func (s *Scanner) insideString(i int) bool {
 	}
 	open := false
 	for k := 0; k < len(line); k++ {
-		switch line[k] {
-		case '\\':
+		if c := line[k]; c == '\\' && !s.inSecret(i-len(line)+k) {
 			k++
-		case '"':
+		} else if c == '"' && !s.inSecret(i-len(line)+k) {
 			open = !open
 		}
 	}
 	return open
+}
+
+// hasQuote reports whether [start, end) has a quote that is no part of a secret.
+func (s *Scanner) hasQuote(start, end int) bool {
+	for k, c := range s.slice(start, end) {
+		if isQuote(c) && !s.inSecret(start+k) {
+			return true
+		}
+	}
+	return false
 }
