@@ -39,6 +39,8 @@ func TestPlans(t *testing.T) {
 		`curl|-sSH|A: §|¤`:                       "curl -sS -K <-H \"A: v\\\"1\"\n> x",
 		`curl|-uu:§|--next|--|-x|http://h/?§`:    "curl -K <-u \"u:v\\\"1\"\n> --next --url -x -K <--url \"http://h/?v\\\"1\"\n>",
 		`curl|-d|k=§|--json|§|-d|@§`:             "curl --data-binary @<k=v\"1> --json @<v\"1> -K <-d \"@v\\\"1\"\n>",
+		`curl|--output|-|--dump-header|-|-H|§|¤`: "curl --output - --dump-header - -K <-H \"v\\\"1\"\n> x",
+		`psql|postgres://:§@/?keepalives=1`:      `PGPASSWORD=v"1 psql --dbname=postgresql://?keepalives=1`,
 		`grep|-r|§|.`:                            "grep -f <v\"1\n> -r .",
 		`grep|-ie|§|-e|x|--|-file`:               "grep -i -f <v\"1\n> -e x -- -file",
 		`env|A=§|B=1|prog|¤`:                     `A=v"1 B=1 prog x`,
@@ -84,6 +86,7 @@ func TestEverythingElseIsRefused(t *testing.T) {
 		`curl|-o|§|u`, `curl|--output|§|u`, `curl|--brand-new|§`, `curl|-§`, `curl|--§=x`, `curl|-§H|x`, "curl|-H|A: §\nB: 1",
 		`git|commit|-m|§`, `git|clone|-c|http.extraHeader=§|u`, `git|-c|url.https://§@h.insteadOf=x|fetch`,
 		`git|remote|add|o|https://§@h/r`, `git|clone|https://h/§`, `git|clone|https://me@h/§`, `git|clone|ssh://§@h/r`,
+		`git|clone|https://me:§@example.com/a@b`, `psql|postgres://me:§@h:1/a@b`, `redis-cli|-u|redis://:§@localhost/a@b`,
 		`psql|-c|§`, `psql|db|-v|x=§`, `psql|postgres://h/d?sslpassword=§`, `pg_restore|§`, `pg_dump|-t|§`,
 		`mysql|-p|§`, `mysql|--password|§`, `mysql|-e|§`, `redis-cli|set|k|§`, `redis-cli|-u|redis://§/0`,
 		`docker|run|image|-e|A=§`, `docker|run|-e|§|image`, `docker|run|-e|DOCKER_HOST=§|image`, `docker|build|--build-arg|A=§`, `docker|login|-u|§`,
@@ -102,6 +105,7 @@ func TestAddressFindsThePassword(t *testing.T) {
 		`p://u:a%40b@[::1]:2/d`:       {"p", "u", "a@b", true, "[::1]:2/d"},
 		`p://u:p@ss w/rd&"Q\z+=7@h/d`: {"p", "u", `p@ss w/rd&"Q\z+=7`, true, "h/d"},
 		`p://u:12/3?x%@h,g:2?a=b`:     {"p", "u", "12/3?x%", true, "h,g:2?a=b"},
+		`p://u:a.b/c@d/e@h.io`:        {"p", "u", "a.b/c@d/e", true, "h.io"},
 		`p://token@h`:                 {"p", "token", "", false, "h"},
 	} {
 		if got, ok := parseAddress(text); !ok || got != want {

@@ -3,14 +3,17 @@ package channels
 import "strings"
 
 const (
-	curlFlags = `anyauth append basic compressed create-dirs digest disable fail fail-early fail-with-body get globoff head
-		http0.9 http1.0 http1.1 http2 http2-prior-knowledge http3 include insecure ipv4 ipv6 junk-session-cookies list-only
-		location location-trusted negotiate netrc netrc-optional next ntlm parallel path-as-is post301 post302 post303
-		progress-bar proxy-insecure proxytunnel raw remote-header-name remote-name remote-name-all remote-time remove-on-error
-		retry-all-errors retry-connrefused show-error show-headers silent ssl ssl-reqd tcp-nodelay tlsv1 tlsv1.2 tlsv1.3 verbose`
-	curlHeaders = "-H --header --proxy-header -b --cookie --oauth2-bearer"
+	curlFlags = `anyauth append basic ca-native cert-status compressed compressed-ssh create-dirs crlf digest disable fail fail-early
+		fail-with-body follow ftp-create-dirs ftp-pasv get globoff head http0.9 http1.0 http1.1 http2 http2-prior-knowledge http3
+		http3-only ignore-content-length include insecure ipv4 ipv6 junk-session-cookies list-only location location-trusted
+		negotiate netrc netrc-optional next ntlm parallel parallel-immediate path-as-is post301 post302 post303 progress-bar
+		proxy-anyauth proxy-basic proxy-digest proxy-insecure proxy-negotiate proxy-ntlm proxytunnel raw remote-header-name
+		remote-name remote-name-all remote-time remove-on-error retry-all-errors retry-connrefused show-error show-headers silent
+		skip-existing ssl ssl-no-revoke ssl-reqd styled-output tcp-fastopen tcp-nodelay tlsv1 tlsv1.0 tlsv1.1 tlsv1.2 tlsv1.3
+		tr-encoding trace-ids trace-time use-ascii verbose xattr`
+	curlHeaders = "-H --header --proxy-header -b --cookie --oauth2-bearer -A --user-agent -e --referer"
 	curlBodies  = "-d --data --data-ascii --data-binary --data-raw --json"
-	curlOthers  = "-u --user -U --proxy-user -x --proxy --pass --url --url-query --data-urlencode -F --form --form-string"
+	curlOthers  = "-u --user -U --proxy-user -x --proxy --pass -E --cert --url --url-query --data-urlencode -F --form --form-string"
 
 	// maxCurlLine is below the longest config line that curl 7 reads.
 	maxCurlLine = 90 << 10
@@ -20,7 +23,7 @@ const (
 func planCurl(c *command, args []Arg) error {
 	words, _ := syntax{valued: "AbcCdDeEFhHKmoPQrtTuUwxXyYz", flags: curlFlags}.parse(args)
 	for _, w := range words {
-		if w.isOperand() && (w.secret || strings.HasPrefix(w.value, "-")) {
+		if w.isOperand() && (w.secret || isOption(w.value)) {
 			w.name, w.args = "--url", []Arg{{Text: "--url"}, w.args[0]}
 		}
 		var err error

@@ -2,13 +2,21 @@ package channels
 
 import (
 	"maps"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-const postgresFlags = `blobs clean column-inserts create csv data-only echo-all echo-errors echo-hidden echo-queries exit-on-error
-	expanded globals-only html if-exists inserts large-objects list password quiet quote-all-identifiers roles-only schema-only
-	single-transaction tuples-only verbose`
+const (
+	postgresFlags = `attribute-inserts binary-upgrade blobs clean column-inserts create csv data-only disable-dollar-quoting
+		disable-triggers echo-all echo-errors echo-hidden echo-queries enable-row-security exit-on-error expanded field-separator-zero
+		globals-only html if-exists inserts large-objects list load-via-partition-root on-conflict-do-nothing password quiet
+		quote-all-identifiers record-separator-zero roles-only schema-only serializable-deferrable single-line single-step
+		single-transaction strict-names tablespaces-only tuples-only use-set-session-authorization verbose`
+	// postgresTimers have no variable. They are numbers and no secret, so they can stay in the argument.
+	postgresTimers = "keepalives keepalives_count keepalives_idle keepalives_interval tcp_user_timeout"
+)
 
 // postgresVariable returns the variable that stands for one of libpq's keywords, or "".
 func postgresVariable(keyword string) string {
@@ -22,7 +30,7 @@ func postgresVariable(keyword string) string {
 	}
 	if oneOf(keyword, `host hostaddr port user password passfile options require_auth channel_binding client_encoding sslmode
 		sslnegotiation sslcert sslkey sslrootcert sslcrl sslsni ssl_min_protocol_version ssl_max_protocol_version gssencmode
-		krbsrvname target_session_attrs load_balance_hosts`) {
+		krbsrvname gsslib requirepeer sslcertmode sslcompression sslcrldir target_session_attrs load_balance_hosts`) {
 		return "PG" + strings.ToUpper(strings.ReplaceAll(keyword, "_", ""))
 	}
 	return ""
@@ -51,7 +59,7 @@ func planPostgres(name string) func(*command, []Arg) error {
 		if at >= 0 && words[at].secret {
 			var ok bool
 			if settings, ok = parseConnection(words[at].value); !ok {
-				return c.refuse("the connection string is not one that libpq reads")
+				return c.refuse("the connection string is not one that libpq reads, or has an '@' that must be written as %40")
 			}
 		}
 		return movePostgres(c, words, at, settings)
@@ -66,7 +74,7 @@ func movePostgres(c *command, words []word, database int, settings map[string]st
 		switch {
 		case i == database && w.secret:
 			c.keepFlags(w)
-			c.add("--dbname=postgresql://") // every setting from the environment
+			c.add("--dbname=postgresql://" + takeTimers(settings)) // every other setting from the environment
 			c.use(viaEnv)
 		case overridden: // a connection string beats an option, but a variable would not
 			c.keepFlags(w)
@@ -90,6 +98,18 @@ func movePostgres(c *command, words []word, database int, settings map[string]st
 		return c.refuse("PGSERVICE is set, and its settings would beat those in this command")
 	}
 	return nil
+}
+
+// takeTimers removes the timers from settings, and returns them as a URL's query.
+func takeTimers(settings map[string]string) string {
+	query := url.Values{}
+	for keyword := range strings.FieldsSeq(postgresTimers) {
+		if _, err := strconv.ParseUint(settings[keyword], 10, 20); err == nil {
+			query.Set(keyword, settings[keyword])
+			delete(settings, keyword)
+		}
+	}
+	return (&url.URL{RawQuery: query.Encode()}).String()
 }
 
 func postgresKeyword(w word) string {

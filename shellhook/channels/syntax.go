@@ -33,7 +33,7 @@ func (s syntax) parse(args []Arg) (words []word, rest []Arg) {
 		text := args[0].Text
 		w, takesNext := word{value: text}, false
 		switch {
-		case ended || len(text) < 2 || text[0] != '-':
+		case ended || !isOption(text):
 			if s.inOrder {
 				return words, args
 			}
@@ -60,7 +60,7 @@ func (s syntax) parse(args []Arg) (words []word, rest []Arg) {
 func (s syntax) long(text string, following []Arg) (w word, takesNext bool) {
 	name, value, attached := strings.Cut(text, "=")
 	isFlag := oneOf(name[2:], s.flags) || strings.HasPrefix(name, "--no-")
-	optionFollows := len(following) > 0 && !following[0].Secret && strings.HasPrefix(following[0].Text, "-")
+	optionFollows := len(following) > 0 && !following[0].Secret && isOption(following[0].Text)
 	return word{name: name, value: value}, !attached && !isFlag && !optionFollows
 }
 
@@ -75,6 +75,9 @@ func (s syntax) short(text string) (w word, takesNext bool) {
 	}
 	return w, w.value == "" && strings.Contains(s.valued, text[at:at+1])
 }
+
+// isOption is false for "-" alone, which stands for stdin or stdout.
+func isOption(text string) bool { return len(text) > 1 && text[0] == '-' }
 
 func (w word) isOperand() bool { return w.name == "" }
 

@@ -22,7 +22,8 @@ func parseAddress(text string) (a address, ok bool) {
 	}
 	whole := a.rest
 	for !startsAtHost(a.rest) {
-		if _, a.rest, ok = strings.Cut(a.rest, "@"); !ok {
+		// In me:pw@example.com/a@b either '@' may end the password, and a wrong guess would send it to another host.
+		if _, a.rest, ok = strings.Cut(a.rest, "@"); !ok || (!startsAtHost(a.rest) && startsAtPlausibleHost(a.rest)) {
 			return a, false
 		}
 	}
@@ -44,6 +45,13 @@ func startsAtHost(text string) bool {
 		}
 	}
 	return true
+}
+
+// startsAtPlausibleHost reports whether text is a host with a dot or a port, and then a path or a query.
+func startsAtPlausibleHost(text string) bool {
+	host := text[:max(0, strings.IndexAny(text, "/?"))]
+	u, err := url.Parse("//" + host)
+	return err == nil && u.User == nil && (strings.Contains(u.Hostname(), ".") || u.Port() != "" || u.Hostname() == "localhost")
 }
 
 func splitPort(hostPort string) (host, port string) {
