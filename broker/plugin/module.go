@@ -11,6 +11,7 @@ import (
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 
 	"pentect/broker/detect"
 )
@@ -59,12 +60,24 @@ func (f *Folder) compile() (m *module, err error) {
 	_, err = m.runtime.NewHostModuleBuilder(hostModule).NewFunctionBuilder().
 		WithGoFunction(api.GoFunc(report), i32s(3), nil).Export(hostFunction).Instantiate(ctx)
 	if err == nil {
-		m.compiled, err = m.runtime.CompileModule(ctx, f.module)
+		m.compiled, err = m.runtime.CompileModule(experimental.WithFunctionListenerFactory(ctx, deadlineCheck{}), f.module)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the module is not valid: %s", firstLine(err))
 	}
 	return m, m.checkInterface()
+}
+
+// deadlineCheck runs at each call within a module. The runtime checks the deadline only in loops, and
+// recursion without one would go on for ever, and hold up the collector and with it the whole broker.
+type deadlineCheck struct{}
+
+func (deadlineCheck) NewFunctionListener(api.FunctionDefinition) experimental.FunctionListener {
+	return experimental.FunctionListenerFunc(func(ctx context.Context, _ api.Module, _ api.FunctionDefinition, _ []uint64, _ experimental.StackIterator) {
+		if err := ctx.Err(); err != nil {
+			panic(err) // the runtime makes it the call's error
+		}
+	})
 }
 
 func i32s(count int) []api.ValueType { return slices.Repeat([]api.ValueType{api.ValueTypeI32}, count) }

@@ -105,9 +105,11 @@ func TestModuleThatReachesFurtherIsRefused(t *testing.T) {
 func TestFailingPluginStopsTheOperationUnlessOptional(t *testing.T) {
 	t.Parallel()
 	for name, body := range map[string]string{
-		"traps":           `unreachable`,
-		"loops":           `(loop br 0)`,
-		"recurses":        `(call $scan (local.get 0) (local.get 1))`,
+		"traps":    `unreachable`,
+		"loops":    `(loop br 0)`,
+		"recurses": `(call $scan (local.get 0) (local.get 1))`,
+		"branches": `(if (i32.lt_u (local.get 0) (i32.const 60)) (then
+			(call $scan (i32.add (local.get 0) (i32.const 1)) (local.get 1)) (call $scan (i32.add (local.get 0) (i32.const 1)) (local.get 1))))`,
 		"outgrows 64 MiB": `(if (i32.lt_s (memory.grow (i32.const 1024)) (i32.const 0)) (then unreachable))`,
 		"past the end":    `(call $report (i32.const 0) (i32.add (local.get 1) (i32.const 1)) (i32.const 0))`,
 		"backwards":       `(call $report (i32.const 2) (i32.const 1) (i32.const 0))`,
