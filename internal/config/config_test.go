@@ -94,13 +94,17 @@ func TestAsSavedOnWindows(t *testing.T) {
 
 func TestErrorsNameTheFile(t *testing.T) {
 	for text, want := range map[string]string{
-		"[session]\n\nidel = '1h'":  `line 3: unknown key "session.idel"`,
-		"\n[sesion]\nidle = '1h'":   `line 2: unknown key "sesion`,
-		"[session]\nidle = 'soon'":  "line 2: expected a positive duration",
-		"[session]\nidle = 5":       "expected a positive duration",
-		"[redaction]\npii = 'yes'":  "line 2: ",
-		"[redaction]\nmode = 'max'": `redaction.mode must be one of ["off" "warn" "redact"]`,
-		"[redaction":                "line 1: ",
+		"[session]\n\nidel = '1h'":            `line 3: unknown key "session.idel"`,
+		"\n[sesion]\nidle = '1h'":             `line 2: unknown key "sesion`,
+		"[session]\nidle = 'soon'":            "line 2: expected a positive duration",
+		"[session]\nidle = 5":                 "expected a positive duration",
+		"[redaction]\npii = 'yes'":            "line 2: expected true or false",
+		"[redaction]\nallow = 'x'":            "line 2: expected a list",
+		"[redaction]\nmode = true":            "line 2: the value is of the wrong type",
+		"[redaction]\nmode = warn":            "line 2: expected a value",
+		"[redaction]\nextra_patterns = ['x']": "line 2: expected a list, as in [{ label",
+		"[redaction]\nmode = 'max'":           `redaction.mode must be one of ["off" "warn" "redact"]`,
+		"[redaction":                          "line 1: ",
 	} {
 		if _, _, err := load(t, text, ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), FileName) {
 			t.Errorf("%q gave %v, want %q", text, err, want)

@@ -61,7 +61,7 @@ type document struct {
 func Load(userDir, project string) (config Config, warnings []string, err error) {
 	config = Default()
 	layers := []layer{{path: filepath.Join(userDir, FileName)}}
-	if project != "" {
+	if project != "" && filepath.Join(project, ".pentect") != userDir {
 		layers = append(layers, layer{path: filepath.Join(project, ".pentect", FileName), project: project})
 	}
 	for _, l := range layers {
@@ -108,10 +108,30 @@ func DecodeTOML[Document any](path string, text []byte, doc *Document) error {
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
-		return fmt.Errorf("%s, line %d: %s", path, line, strings.TrimPrefix(err.Error(), "toml: "))
+		return fmt.Errorf("%s, line %d: %s", path, line, plainCause(err))
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %s", path, plainCause(err))
 	}
 	return nil
+}
+
+// plainCause words the decoder's error without Go's types.
+func plainCause(err error) string {
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	switch {
+	case strings.HasSuffix(cause, "at start of value"):
+		return "expected a value; text needs straight quotes, with only plain spaces before it"
+	case !strings.HasPrefix(cause, "cannot "):
+		return cause
+	case strings.HasSuffix(cause, "bool"):
+		return "expected true or false, without quotes"
+	case strings.HasSuffix(cause, "int"):
+		return "expected a whole number, without quotes"
+	case strings.HasSuffix(cause, "[]string"):
+		return `expected a list, as in ["…"]`
+	case strings.HasSuffix(cause, "Pattern"):
+		return `expected a list, as in [{ label = "…", regex = '…' }]`
+	}
+	return "the value is of the wrong type; text needs quotes, and a [section] takes no value"
 }
