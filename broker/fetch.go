@@ -13,6 +13,9 @@ type Use struct {
 	Program string
 }
 
+// FetchBatch is how many values one Fetch can return even if each is of the largest size.
+const FetchBatch = 128
+
 type fetchRequest struct {
 	Refs []bindings.Ref
 	Use  Use

@@ -100,15 +100,29 @@ func FileItems(path string) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	return pairItems(pairs, path, followed)
+}
+
+// StdinItems reads stdin as a dotenv file, for Put.
+func StdinItems() ([]Item, error) {
+	const source = "stdin"
+	pairs, err := dotenv.Read(os.Stdin, source)
+	if err != nil {
+		return nil, err
+	}
+	return pairItems(pairs, source, "")
+}
+
+func pairItems(pairs []dotenv.Pair, source, followed string) ([]Item, error) {
 	items, byName := make([]Item, len(pairs)), map[string]dotenv.Pair{}
 	for i, pair := range pairs {
 		name := bindings.Label(pair.Key)
 		if other, taken := byName[name]; taken && !slices.Equal(other.Value, pair.Value) {
-			return nil, fault.New(fmt.Sprintf("%s, lines %d and %d: both keys give the name %s, with different values", path, other.Line, pair.Line, name),
+			return nil, fault.New(fmt.Sprintf("%s, lines %d and %d: both keys give the name %s, with different values", source, other.Line, pair.Line, name),
 				"rename one of them, or pass the file with `pentect exec --env-file`")
 		}
 		byName[name] = pair
-		items[i] = Item{Name: pair.Key, Value: pair.Value, File: followed, Source: path}
+		items[i] = Item{Name: pair.Key, Value: pair.Value, File: followed, Source: source}
 	}
 	return items, nil
 }

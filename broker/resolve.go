@@ -10,14 +10,12 @@ import (
 
 	"pentect/bindings"
 	"pentect/broker/mask"
-	"pentect/broker/store"
 )
 
 const (
 	// resolveBlock is read before anything is written, so a smaller input is resolved whole or not at all.
 	resolveBlock = 8 << 20
-	// fetchBatch keeps a reply within its limit, and the cache small, even if every value is of the largest size.
-	fetchBatch = 128
+	maxCached    = 32 << 20
 )
 
 // Resolve copies src to dst with each handle replaced by its value. It stops at a handle that cannot be injected.
@@ -55,40 +53,62 @@ func (c *Client) resolveBlock(out *bufio.Writer, block []byte) error {
 		c.session.Warn(mask.Marker + " stays as it is: it stands for a secret that a full session could not store")
 	}
 	matches := slices.Collect(bindings.FindHandles(block))
-	all, _ := distinctRefs(matches, len(matches))
-	reasons, err := c.Usable(all)
+	fetched := valueCache{values: map[bindings.Handle][]byte{}}
+	defer fetched.wipe()
+	reasons, err := c.Usable(fetched.missing(matches, len(matches)))
 	if err := cmp.Or(append(reasons, err)...); err != nil {
 		return err
 	}
-	for done := 0; ; {
-		refs, covered := distinctRefs(matches, fetchBatch)
-		values, err := c.Fetch(refs, Use{Channel: "resolve"})
-		if err != nil {
-			return err
+	done := 0
+	for i, match := range matches {
+		if _, has := fetched.values[match.Handle]; !has {
+			if err := fetched.fill(c, matches[i:]); err != nil {
+				return err
+			}
 		}
-		for _, match := range matches[:covered] {
-			_, _ = out.Write(block[done:match.Start]) // the error stays with out
-			_, _ = out.Write(values[slices.Index(refs, match.Handle.Ref())])
-			done = match.End
-		}
-		store.Wipe(values)
-		if matches = matches[covered:]; len(matches) == 0 {
-			_, err := out.Write(block[done:])
-			return err
-		}
+		_, _ = out.Write(block[done:match.Start]) // the error stays with out
+		_, _ = out.Write(fetched.values[match.Handle])
+		done = match.End
 	}
+	_, err = out.Write(block[done:])
+	return err
 }
 
-// distinctRefs returns up to limit references, and how many of the first matches they cover.
-func distinctRefs(matches []bindings.Match, limit int) (refs []bindings.Ref, covered int) {
+// valueCache has a value fetched once, however often its handle appears.
+type valueCache struct {
+	values map[bindings.Handle][]byte
+	size   int
+}
+
+// missing returns the first references of matches that are not in the cache, up to limit.
+func (v *valueCache) missing(matches []bindings.Match, limit int) (refs []bindings.Ref) {
 	seen := map[bindings.Handle]bool{}
-	for i, match := range matches {
-		if !seen[match.Handle] {
-			if len(refs) == limit {
-				return refs, i
-			}
-			seen[match.Handle], refs = true, append(refs, match.Handle.Ref())
+	for i := 0; i < len(matches) && len(refs) < limit; i++ {
+		handle := matches[i].Handle
+		if _, has := v.values[handle]; !has && !seen[handle] {
+			seen[handle], refs = true, append(refs, handle.Ref())
 		}
 	}
-	return refs, len(matches)
+	return refs
+}
+
+// fill fetches the value of the first match, and some that follow.
+func (v *valueCache) fill(c *Client, matches []bindings.Match) error {
+	if v.size > maxCached {
+		v.wipe()
+	}
+	refs := v.missing(matches, FetchBatch)
+	values, err := c.Fetch(refs, Use{Channel: "resolve"})
+	for i, value := range values {
+		v.values[refs[i].Handle], v.size = value, v.size+len(value)
+	}
+	return err
+}
+
+func (v *valueCache) wipe() {
+	for _, value := range v.values {
+		clear(value)
+	}
+	clear(v.values)
+	v.size = 0
 }

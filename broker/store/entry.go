@@ -86,6 +86,8 @@ type value struct {
 	// names is how many names hold the value. It dies with the last.
 	names  int
 	copyOf []*value
+	// successor is what a Replaced value was replaced by.
+	successor *value
 }
 
 // effectiveState keeps an encoded or partial copy from bringing a dead value back.

@@ -53,7 +53,7 @@ func (s *Store) fileAt(path string) *file {
 // FilesChanged reports whether Refresh has anything to read.
 func (s *Store) FilesChanged() bool {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	for path, f := range s.files {
 		if f.pending(path) {
 			return true
@@ -71,7 +71,7 @@ func (s *Store) FilesChanged() bool {
 // is gone, or a key that is, takes no value away: users delete a file once it is imported.
 func (s *Store) Refresh(key identity.Key) (stored []Entry) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	return s.refresh(key)
 }
 
@@ -91,6 +91,12 @@ func (s *Store) refresh(key identity.Key) (stored []Entry) {
 			stored = append(stored, s.reread(key, f)...)
 		}
 	}
+	// A file may refer to a value that came from one after it.
+	for _, f := range changed {
+		if f.problem != nil && len(stored) > 0 {
+			stored = append(stored, s.reread(key, f)...)
+		}
+	}
 	return stored
 }
 
@@ -105,7 +111,10 @@ func (s *Store) reread(key identity.Key, f *file) []Entry {
 	for _, pair := range pairs {
 		n, formerLabel := f.names[pair.Key], ""
 		if len(awaited) > 0 {
-			formerLabel = awaited[bindings.NewID(key, pair.Value)]
+			id := bindings.NewID(key, pair.Value)
+			if formerLabel = awaited[id]; n != nil && n.last.ID == id {
+				formerLabel = n.last.Label
+			}
 		}
 		if n == nil && !f.watched && formerLabel == "" || n != nil && s.holds(n, pair.Value) {
 			continue

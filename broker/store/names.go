@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -12,14 +13,17 @@ import (
 // bind points the addition's name at v, whose count of names already includes it.
 func (s *Store) bind(a addition, v *value) Entry {
 	n := &name{value: v, state: Live, last: v.handle, source: a.Source, expires: a.expires, file: a.file, key: a.Name}
-	if v.secrecy == detect.Plain {
-		// Nothing is masked as this handle, so DEBUG=1 and RETRIES=1 can each show their own label.
+	if a.secrecy == detect.Plain {
+		// A setting shows its own label: DEBUG=1 and RETRIES=1 have one value by chance.
 		n.last.Label = a.label
 	}
 	if old := s.names[a.label]; old != nil {
 		samePointer := old.file == n.file && old.key == n.key && old.last == n.last && old.expires.Equal(n.expires)
 		if samePointer {
 			old.file = nil
+		}
+		if old.value != nil {
+			old.value.successor = v
 		}
 		s.release(old, Replaced)
 		s.pointersChanged = s.pointersChanged || (n.file != nil && !samePointer)
@@ -53,8 +57,27 @@ func (s *Store) release(n *name, why State) {
 }
 
 func (s *Store) kill(v *value, why State) {
-	s.vault.Erase(v.sealed)
+	s.killed = append(s.killed, v.sealed)
 	v.sealed, v.state = vault.Sealed{}, why
+}
+
+// passToSuccessors keeps a part of a replaced value alive while the new value has it too,
+// as a URL has its password after only the host has changed.
+func (s *Store) passToSuccessors(part *value) {
+	for i, original := range part.copyOf {
+		current := original
+		for current.state == Replaced && current.successor != nil {
+			current = current.successor
+		}
+		if current == original || current.state != Live || part.state != Live {
+			continue
+		}
+		plain, err := s.vault.Open(current.sealed, part.sealed)
+		if err == nil && bytes.Contains(plain[0], plain[1]) {
+			part.copyOf[i] = current
+		}
+		Wipe(plain)
+	}
 }
 
 // holders returns the names that hold v, in order.
@@ -72,7 +95,7 @@ func (s *Store) holders(v *value) (labels []string) {
 // other names that still hold a dropped name's value.
 func (s *Store) Forget(ref bindings.Ref) (keptBy []string, err error) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	v, entry := s.find(ref)
 	if n := s.names[entry.Name]; n != nil {
 		s.release(n, Forgotten)

@@ -23,14 +23,14 @@ type Pointer struct {
 // PointersChanged reports whether Pointers would return something else than it last did.
 func (s *Store) PointersChanged() bool {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	return s.pointersChanged
 }
 
 // Pointers returns one for each name that follows a file.
 func (s *Store) Pointers() (pointers []Pointer) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	s.pointersChanged = false
 	for _, f := range s.files {
 		for key, n := range f.names {
@@ -43,7 +43,7 @@ func (s *Store) Pointers() (pointers []Pointer) {
 // Restore makes the pointers' names known. They get their values when Refresh reads the files.
 func (s *Store) Restore(pointers []Pointer) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	for _, p := range pointers {
 		f := s.fileAt(p.File)
 		f.imported = !p.Watched

@@ -66,7 +66,7 @@ type addition struct {
 // Put stores all items, or none.
 func (s *Store) Put(key identity.Key, items []Item, options Options) ([]Entry, error) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	var expires time.Time
 	if options.TTL > 0 {
 		expires = time.Now().Add(options.TTL).Round(0) // by the wall clock, which goes on during a suspend
@@ -112,14 +112,18 @@ func (s *Store) prepare(item Item, options Options) (a addition, err error) {
 // that is all of text, so that no program is given a reference for a secret.
 func (s *Store) Expand(text []byte) ([]byte, error) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	return s.expand(text)
 }
 
 func (s *Store) expand(text []byte) (plain []byte, err error) {
 	if bytes.HasPrefix(text, []byte("$"+bindings.Prefix)) || bytes.HasPrefix(text, []byte("${"+bindings.Prefix)) {
 		if ref, err := bindings.ParseRef(string(text)); err == nil {
-			return s.open(ref)
+			whole, err := s.open(ref)
+			if err != nil {
+				return nil, err
+			}
+			return whole[0], nil
 		}
 	}
 	done := 0
@@ -129,11 +133,11 @@ func (s *Store) expand(text []byte) (plain []byte, err error) {
 			err = errTooLarge
 		}
 		if err != nil {
-			Wipe([][]byte{plain, inner})
+			Wipe(append(inner, plain))
 			return nil, err
 		}
-		plain, done = append(append(plain, text[done:match.Start]...), inner...), match.End
-		clear(inner)
+		plain, done = append(append(plain, text[done:match.Start]...), inner[0]...), match.End
+		Wipe(inner)
 	}
 	return append(plain, text[done:]...), nil
 }
@@ -178,6 +182,12 @@ func (s *Store) seal(key identity.Key, additions []addition) ([]*value, error) {
 	defer s.valuesMu.Unlock()
 	if !s.hasRoom(additions, prints) {
 		return nil, ErrFull
+	}
+	// Of DB_USER=app and DB_PASSWORD=app, it is the password that labels the handle.
+	for i, a := range additions {
+		if a.secrecy != detect.Plain && s.byPrint[prints[i]] == nil {
+			s.register(key, a.Value, prints[i], cmp.Or(a.formerLabel, a.label))
+		}
 	}
 	values := make([]*value, len(additions))
 	var unsealed []*value

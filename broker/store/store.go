@@ -41,6 +41,8 @@ type Store struct {
 	folders         map[string]*folder
 	nextExpiry      time.Time
 	pointersChanged bool
+	// killed are erased together at unlock, since many share a page.
+	killed []vault.Sealed
 
 	// valuesMu is all that Intern takes, since the masker calls it while the observer may be waiting for the masker.
 	valuesMu   sync.Mutex
@@ -77,10 +79,18 @@ func (s *Store) lock() {
 	s.expire(time.Now())
 }
 
+func (s *Store) unlock() {
+	if len(s.killed) > 0 {
+		s.vault.Erase(s.killed...)
+		s.killed = nil
+	}
+	s.mu.Unlock()
+}
+
 // Lookup describes each reference.
 func (s *Store) Lookup(refs []bindings.Ref) []Entry {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	entries := make([]Entry, len(refs))
 	for i, ref := range refs {
 		_, entries[i] = s.find(ref)
@@ -91,7 +101,7 @@ func (s *Store) Lookup(refs []bindings.Ref) []Entry {
 // Describe is like Lookup, and for a handle also finds a name that holds its value.
 func (s *Store) Describe(ref bindings.Ref) Entry {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	v, entry := s.find(ref)
 	if holders := s.holders(v); entry.Name == "" && len(holders) > 0 {
 		return s.names[holders[0]].describe(holders[0])
@@ -103,25 +113,20 @@ func (s *Store) Describe(ref bindings.Ref) Entry {
 // are about files that could not be followed.
 func (s *Store) Fetch(refs []bindings.Ref) (plain [][]byte, warnings []string, err error) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	for _, ref := range refs {
-		one, err := s.open(ref)
-		if err != nil {
-			Wipe(plain)
-			return nil, nil, err
-		}
-		plain = append(plain, one)
 		if n := s.names[ref.Name]; n != nil && n.file != nil && n.file.problem != nil {
 			warnings = append(warnings, fmt.Sprintf("%s keeps its last value: %v", ref, n.file.problem))
 		}
 	}
-	return plain, warnings, nil
+	plain, err = s.open(refs...)
+	return plain, warnings, err
 }
 
 // List describes the live names in order, and then the live values that have no name.
 func (s *Store) List() (entries []Entry) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	for _, label := range slices.Sorted(maps.Keys(s.names)) {
 		if n := s.names[label]; n.state == Live {
 			entries = append(entries, n.describe(label))
@@ -140,7 +145,7 @@ func (s *Store) List() (entries []Entry) {
 // CountLive returns how many names and values can be injected.
 func (s *Store) CountLive() (names, values int) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	for _, n := range s.names {
 		if n.state == Live {
 			names++
@@ -163,18 +168,23 @@ func (s *Store) Len() int {
 	return len(s.values)
 }
 
-func (s *Store) open(ref bindings.Ref) ([]byte, error) {
-	v, entry := s.find(ref)
-	if err := entry.Err(ref); err != nil {
-		return nil, err
+func (s *Store) open(refs ...bindings.Ref) ([][]byte, error) {
+	sealed := make([]vault.Sealed, len(refs))
+	for i, ref := range refs {
+		v, entry := s.find(ref)
+		if err := entry.Err(ref); err != nil {
+			return nil, err
+		}
+		sealed[i] = v.sealed
 	}
-	return s.vault.Open(v.sealed)
+	return s.vault.Open(sealed...)
 }
 
 func (s *Store) find(ref bindings.Ref) (*value, Entry) {
 	label := ref.Name
 	if !ref.IsNamed() {
 		if v := s.byHandle(ref.Handle); v != nil {
+			s.passToSuccessors(v)
 			return v, v.describe()
 		}
 		// A name that ends in sixteen digits reads like a handle's binding.

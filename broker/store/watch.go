@@ -17,7 +17,7 @@ type folder struct{ change }
 // the names that it bound, and what is wrong with the files that it could not read whole.
 func (s *Store) Watch(key identity.Key, dir string) (stored []Entry, problems []error) {
 	s.lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	s.folders[dir] = new(folder)
 	stored = s.refresh(key)
 	for path, f := range s.files {

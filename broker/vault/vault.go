@@ -77,37 +77,61 @@ func (v *Vault) Seal(values ...[]byte) []Sealed {
 	return sealed
 }
 
-// Open returns the value, which the caller wipes after use.
-func (v *Vault) Open(sealed Sealed) ([]byte, error) {
+// Open returns the values, which the caller wipes after use.
+func (v *Vault) Open(sealed ...Sealed) ([][]byte, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	value := make([]byte, 0, sealed.Size())
-	for _, p := range sealed.pieces {
-		plain, err := p.page.enclave.Open()
+	values := make([][]byte, len(sealed))
+	for i := range sealed {
+		values[i] = make([]byte, sealed[i].size())
+	}
+	for page, places := range byPage(sealed) {
+		plain, err := page.enclave.Open()
 		if err != nil {
-			clear(value)
 			return nil, err
 		}
-		value = append(value, plain.Bytes()[p.start:p.end]...)
+		for _, p := range places {
+			copy(values[p.value][p.offset:], plain.Bytes()[p.start:p.end])
+		}
 		plain.Destroy()
 	}
-	return value, nil
+	return values, nil
 }
 
-// Erase overwrites the value inside its pages, so that not even its ciphertext remains.
-func (v *Vault) Erase(sealed Sealed) {
+// Erase overwrites the values inside their pages, so that not even their ciphertext remains.
+func (v *Vault) Erase(sealed ...Sealed) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for _, p := range sealed.pieces {
-		plain, err := p.page.enclave.Open()
+	for page, places := range byPage(sealed) {
+		plain, err := page.enclave.Open()
 		if err != nil {
 			continue // what cannot be opened is gone already
 		}
 		rest := bytes.Clone(plain.Bytes())
 		plain.Destroy()
-		clear(rest[p.start:p.end])
-		p.page.enclave = memguard.NewEnclave(rest)
+		for _, p := range places {
+			clear(rest[p.start:p.end])
+		}
+		page.enclave = memguard.NewEnclave(rest)
 	}
+}
+
+// place is a piece that belongs at an offset of one value among several.
+type place struct {
+	piece
+	value, offset int
+}
+
+func byPage(sealed []Sealed) map[*page][]place {
+	places := map[*page][]place{}
+	for i, s := range sealed {
+		offset := 0
+		for _, p := range s.pieces {
+			places[p.page] = append(places[p.page], place{p, i, offset})
+			offset += p.end - p.start
+		}
+	}
+	return places
 }
 
 // Destroy wipes the key, and with it every value.
@@ -117,8 +141,7 @@ func (v *Vault) Destroy() {
 	memguard.Purge()
 }
 
-// Size returns the length of the value.
-func (s Sealed) Size() (size int) {
+func (s Sealed) size() (size int) {
 	for _, p := range s.pieces {
 		size += p.end - p.start
 	}

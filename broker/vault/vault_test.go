@@ -3,6 +3,7 @@ package vault
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -19,13 +20,10 @@ func TestValuesSurviveSharingPagesWithErasedOnes(t *testing.T) {
 		values = append(values, value)
 	}
 	sealed := v.Seal(values...)
-	for _, erased := range []int{2, 5} {
-		v.Erase(sealed[erased])
-		clear(values[erased])
-	}
-	for i, want := range values {
-		if got, err := v.Open(sealed[i]); err != nil || !bytes.Equal(got, want) {
-			t.Errorf("value %d came back changed: %v", i, err)
-		}
+	v.Erase(sealed[2], sealed[5])
+	clear(values[2])
+	clear(values[5])
+	if got, err := v.Open(sealed...); err != nil || !slices.EqualFunc(got, values, bytes.Equal) {
+		t.Errorf("the values came back changed: %v", err)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"golang.org/x/term"
+
 	"pentect/bindings"
 	"pentect/broker"
 	"pentect/broker/store"
@@ -63,10 +65,7 @@ func (c *importCmd) items() (items []broker.Item, err error) {
 		c.Files = []string{".env"}
 	}
 	for _, path := range c.Files {
-		if path == "-" {
-			path = "/dev/stdin"
-		}
-		more, err := broker.FileItems(path)
+		more, err := dotenvItems(path)
 		if err != nil {
 			return nil, fault.WithHint(err, cmp.Or(fault.Hint(err), "nothing was stored"))
 		}
@@ -83,4 +82,14 @@ func (c *importCmd) items() (items []broker.Item, err error) {
 		items = append(items, broker.Item{Name: name, Value: []byte(value), Source: store.SourceEnvironment})
 	}
 	return items, nil
+}
+
+func dotenvItems(path string) ([]broker.Item, error) {
+	if path != "-" {
+		return broker.FileItems(path)
+	}
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil, fault.New("the terminal would show what you type or paste", "pipe the text in, or use `pentect set NAME`, whose prompt is hidden")
+	}
+	return broker.StdinItems()
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -31,7 +33,8 @@ func (c *resolveCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if c.Out == "" && term.IsTerminal(int(os.Stdout.Fd())) {
+	toStdout := c.Out == "" || c.Out == "-"
+	if toStdout && term.IsTerminal(int(os.Stdout.Fd())) {
 		client.Session().Refused("resolve would show values on a terminal")
 		return fault.New("resolve would show values on the terminal", "name a file with -o, or pipe the result into a program")
 	}
@@ -43,14 +46,26 @@ func (c *resolveCmd) Run(a *app) error {
 		defer source.Close()
 	}
 	resolve := func(w io.Writer) error { return client.Resolve(w, source) }
-	if c.Out == "" {
+	if toStdout {
 		return resolve(os.Stdout)
 	}
 	target, err := replaceablePath(c.Out)
 	if err != nil {
 		return err
 	}
-	return safefile.ReplaceWith(target, resolve)
+	// A signal must not end the process while the unfinished file, with values in it, exists.
+	interrupted := make(chan os.Signal, 1)
+	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	return safefile.ReplaceWith(target, func(w io.Writer) error {
+		done := make(chan error, 1)
+		go func() { done <- resolve(w) }()
+		select {
+		case err := <-done:
+			return err
+		case received := <-interrupted:
+			return exit(128+int(received.(syscall.Signal)), nil)
+		}
+	})
 }
 
 // replaceablePath follows links, so that the file is replaced and not the link to it.

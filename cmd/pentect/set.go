@@ -9,6 +9,7 @@ import (
 
 	"pentect/bindings"
 	"pentect/broker"
+	"pentect/broker/detect"
 	"pentect/broker/store"
 	"pentect/internal/config"
 	"pentect/internal/fault"
@@ -37,7 +38,8 @@ Examples:
 }
 
 func (c *setCmd) Run(a *app) error {
-	if !bindings.IsName(c.Name) {
+	// A name is shown and logged, so it must not be the value.
+	if !bindings.IsName(c.Name) || looksLikeToken(c.Name) {
 		return fault.New("set takes one name, of letters, digits, '_', '.' and '-', and never the value as an argument",
 			"run `pentect set NAME` and type the value, or pipe it in")
 	}
@@ -74,6 +76,11 @@ func (c *setCmd) readValue() (value []byte, err error) {
 		return nil, fault.New("the value is empty, so nothing was stored", "if a command was to print it, check that the command works")
 	}
 	return value, err
+}
+
+func looksLikeToken(name string) bool {
+	const shortestToken = 20
+	return len(name) >= shortestToken && !bindings.IsLabel(name) && detect.LooksRandom([]byte(name))
 }
 
 func warnOfReserved(session *broker.Session, entries []broker.Entry) {

@@ -5,9 +5,15 @@ package dotenv
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"strings"
 
 	"pentect/bindings"
+	"pentect/broker/detect"
+	"pentect/internal/fault"
 	"pentect/internal/textfile"
 )
 
@@ -37,14 +43,27 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line,
 
 // ReadFile parses the file at path. Like Parse, it can return pairs together with an error.
 func ReadFile(path string) ([]Pair, error) {
-	text, err := textfile.Read(path, MaxFileSize)
+	file, err := os.Open(path)
+	if errors.Is(err, os.ErrNotExist) && strings.Contains(path, "=") {
+		return nil, fault.New("a dotenv file's name is expected, and never KEY=value as an argument", "run `pentect set NAME` and type the value, or pipe it in")
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Read(file, path)
+}
+
+// Read is ReadFile for any source, which errors call name.
+func Read(r io.Reader, name string) ([]Pair, error) {
+	text, err := textfile.ReadText(r, MaxFileSize, name)
 	if err != nil {
 		return nil, err
 	}
 	defer clear(text)
 	pairs, err := Parse(text)
 	if err != nil {
-		err = fmt.Errorf("%s, %w", path, err)
+		err = fmt.Errorf("%s, %w", name, err)
 	}
 	return pairs, err
 }
@@ -117,12 +136,12 @@ func (p *parser) statement() (cause string) {
 	if isBlankOrComment(p.currentLine()) {
 		return ""
 	}
-	left, _, assigns := bytes.Cut(p.currentLine(), []byte("="))
+	left, right, assigns := bytes.Cut(p.currentLine(), []byte("="))
 	key := keyOf(left)
 	if _, defined := p.index[string(key)]; defined && !assigns {
 		return "" // export KEY
 	}
-	if !assigns {
+	if !assigns || isPaddedBase64(key, right) {
 		return "expected KEY=value; a value of several lines needs quotes"
 	}
 	if !bindings.IsName(string(key)) {
@@ -161,6 +180,13 @@ func keyOf(left []byte) []byte {
 		return bytes.TrimLeft(key[gap:], blanks)
 	}
 	return key
+}
+
+// isPaddedBase64 keeps a bare secret that ends in '=' from being taken for a key, since keys are shown and logged.
+func isPaddedBase64(key, value []byte) bool {
+	padding := bytes.TrimRight(value, blanks)
+	size := len(key) + len("=") + len(padding)
+	return len(bytes.Trim(padding, "=")) == 0 && size%4 == 0 && !bindings.IsLabel(string(key)) && detect.LooksRandom(key)
 }
 
 func isBlankOrComment(line []byte) bool {

@@ -4,6 +4,7 @@ package safefile
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -65,7 +66,7 @@ func writing(data []byte) func(io.Writer) error {
 func publish(path string, write func(io.Writer) error, name func(draft, path string) error) error {
 	draft, err := createDraft(filepath.Dir(path))
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	defer os.Remove(draft.Name())
 	if err := cmp.Or(write(draft), draft.Sync(), draft.Close()); err != nil {

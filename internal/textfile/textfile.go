@@ -30,7 +30,12 @@ func Read(path string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := ReadAll(file, limit, path)
+	return ReadText(file, limit, path)
+}
+
+// ReadText is ReadAll and then Decode.
+func ReadText(r io.Reader, limit int, what string) ([]byte, error) {
+	data, err := ReadAll(r, limit, what)
 	if err != nil {
 		return nil, err
 	}

@@ -87,7 +87,7 @@ const storeFirst = "the flag takes a reference, never a value: store the value f
 
 // each fetches values and hands them to use.
 func (d *delivery) each(all []wanted, channel string, use func(variable string, value []byte) error) error {
-	for batch := range slices.Chunk(all, 128) {
+	for batch := range slices.Chunk(all, broker.FetchBatch) {
 		refs := make([]bindings.Ref, len(batch))
 		for i, w := range batch {
 			refs[i] = w.ref

@@ -24,13 +24,13 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// setup gives each script three new values, $S1 to $S3, and their digests, $D1 to $D3. It checks
+// setup gives each script four new values, $S1 to $S4, and their digests, $D1 to $D4. It checks
 // afterwards that none of them is in Pentect's home or the temporary folder.
 func setup(t *testing.T, env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, ".home")
 	env.Setenv("PATH", harness.Path())
 	env.Setenv("PENTECT_HOME", home)
-	for _, n := range []string{"1", "2", "3"} {
+	for _, n := range []string{"1", "2", "3", "4"} {
 		value := harness.Token()
 		env.Setenv("S"+n, value)
 		env.Setenv("D"+n, harness.Digest(value))
