@@ -22,6 +22,8 @@ type output struct {
 	// source is the wrapper's end of a pipe or pseudo-terminal, and childEnd the other.
 	source, childEnd *os.File
 	stream           *broker.Stream
+	// beforeFirst, if set, is called before the first bytes are passed on.
+	beforeFirst func()
 	// drained counts what was read after the child's exit.
 	drained int
 

@@ -18,6 +18,10 @@ const maxBuffered = 1 << 20
 // Read reads the source until it ends or, after the child's exit, is empty.
 func (o *output) Read(p []byte) (int, error) {
 	n, err := o.source.Read(p)
+	if n > 0 && o.beforeFirst != nil {
+		o.beforeFirst()
+		o.beforeFirst = nil
+	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		n, err = readWaiting(o.source, p)
 		if o.drained += n; errors.Is(err, syscall.EAGAIN) || o.drained > maxBuffered {

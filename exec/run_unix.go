@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -20,13 +21,14 @@ import (
 const (
 	// killAfter is how long a child has to clean up once its output can no longer be masked.
 	killAfter = 3 * time.Second
-	// witnessAfter spares the briefest commands the cost of a witness.
-	witnessAfter = 2 * time.Millisecond
+	// witnessAfter spares brief and silent commands the cost of a witness.
+	witnessAfter = 10 * time.Millisecond
 )
 
 var forwarded = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM}
 
-// Run runs the child to its end and returns its exit status. With an error the status is
+// Run runs the child to its end and returns its exit status. It is the last thing that a process
+// does: the signals that it forwards stay caught. With an error the status is
 // its StatusOf. If Ctrl-C killed the child, Run does not return:
 // this process dies of SIGINT too, since only that makes the calling shell stop its loop or script.
 func Run(spec Spec, client *broker.Client) (status int, err error) {
@@ -53,11 +55,13 @@ type run struct {
 }
 
 func (r *run) execute(spec Spec, client *broker.Client) (status int, err error) {
-	if err := r.connect(spec, client); err != nil {
+	// Each signal costs a hand-over between threads, so that is done while the broker answers.
+	var catching sync.WaitGroup
+	catching.Go(func() { catch(r.signals, append(forwarded, syscall.SIGPIPE)...) })
+	err = r.connect(spec, client)
+	if catching.Wait(); err != nil {
 		return 0, err
 	}
-	catch(r.signals, forwarded...)
-	signal.Notify(r.signals, syscall.SIGPIPE)
 	if r.terminal != nil {
 		signal.Notify(r.signals, syscall.SIGWINCH, syscall.SIGCONT)
 	}
@@ -87,6 +91,9 @@ func catch(c chan os.Signal, signals ...os.Signal) {
 
 // supervise returns when the child has exited and its output has been delivered.
 func (r *run) supervise() (status int, failure error) {
+	for _, o := range r.outputs {
+		o.beforeFirst = r.witness.start // whoever waits for the child to say that it is ready may signal it next
+	}
 	pumped := r.startPumps()
 	startWitness := time.After(witnessAfter)
 	var kill, abandon <-chan time.Time
@@ -135,6 +142,7 @@ func (r *run) exited(change syscall.WaitStatus) int {
 	if change.Signaled() && change.Signal() == syscall.SIGINT {
 		r.interrupted = typed || r.groupInterrupt || r.witness.saw(syscall.SIGINT)
 	}
+	r.witness.dismiss()
 	return exitStatus(change)
 }
 
@@ -159,7 +167,7 @@ func (r *run) handle(sig syscall.Signal) {
 
 // suspend stops the wrapper's job as the child's has stopped, and continues the child along with it.
 func (r *run) suspend(sig syscall.Signal) {
-	time.Sleep(20 * time.Millisecond) // for the child's last words to reach the terminal
+	time.Sleep(80 * time.Millisecond) // for the child's last words to reach the terminal
 	r.terminal.release()
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, syscall.SIGCONT)
@@ -178,10 +186,9 @@ func (r *run) suspend(sig syscall.Signal) {
 }
 
 func (r *run) close() {
-	r.witness.stop()
+	r.witness.dismiss()
 	r.terminal.release()
 	r.closeOutputs()
-	signal.Stop(r.signals)
 }
 
 // interruptCaller ends this process by SIGINT, and sends one to the rest of its job if the terminal has not.
@@ -193,6 +200,7 @@ func interruptCaller(wholeJob bool) {
 	if wholeJob {
 		target = 0
 	}
+	signal.Reset(syscall.SIGINT)
 	_ = syscall.Kill(target, syscall.SIGINT)
 	time.Sleep(time.Second)
 }

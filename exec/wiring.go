@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"os"
+	"sync"
 
 	"golang.org/x/term"
 
@@ -28,7 +29,7 @@ func (w *wiring) connect(spec Spec, client *broker.Client) (err error) {
 		return nil
 	}
 	if !spec.RawStdout {
-		if w.stdio[1], err = w.mask(os.Stdout, client); err != nil {
+		if w.stdio[1], err = w.mask(os.Stdout); err != nil {
 			return err
 		}
 		if sameFile(os.Stdout, os.Stderr) {
@@ -38,15 +39,15 @@ func (w *wiring) connect(spec Spec, client *broker.Client) (err error) {
 		}
 	}
 	if w.stdio[2] == os.Stderr {
-		if w.stdio[2], err = w.mask(os.Stderr, client); err != nil {
+		if w.stdio[2], err = w.mask(os.Stderr); err != nil {
 			return err
 		}
 	}
-	return w.shareTerminal(spec)
+	return cmp.Or(w.openStreams(client), w.shareTerminal(spec))
 }
 
 // mask returns the file to give the child in place of dst.
-func (w *wiring) mask(dst *os.File, client *broker.Client) (childEnd *os.File, err error) {
+func (w *wiring) mask(dst *os.File) (childEnd *os.File, err error) {
 	if isNullDevice(dst) {
 		return dst, nil
 	}
@@ -55,8 +56,19 @@ func (w *wiring) mask(dst *os.File, client *broker.Client) (childEnd *os.File, e
 		return nil, err
 	}
 	w.outputs = append(w.outputs, o)
-	o.stream, err = client.OpenStream(broker.StreamOptions{ToRunner: cijob.RunnerReads(dst)})
-	return o.childEnd, err
+	return o.childEnd, nil
+}
+
+func (w *wiring) openStreams(client *broker.Client) error {
+	failures := make([]error, len(w.outputs))
+	var opening sync.WaitGroup
+	for i, o := range w.outputs {
+		opening.Go(func() {
+			o.stream, failures[i] = client.OpenStream(broker.StreamOptions{ToRunner: cijob.RunnerReads(o.dst)})
+		})
+	}
+	opening.Wait()
+	return cmp.Or(failures...)
 }
 
 // startPumps is for once the child has started. Each output delivers one result.

@@ -4,6 +4,7 @@ package exec
 
 import (
 	osexec "os/exec"
+	"sync"
 	"syscall"
 	"time"
 
@@ -21,44 +22,60 @@ const (
 // already has, from one sent to the wrapper alone. Go does not say who sent a signal, so the
 // witness is an idle cat in the same group: a signal to the group kills it.
 type witness struct {
-	started bool
-	cmd     *osexec.Cmd
+	mu sync.Mutex
+	// cmd is nil until start, and if there is no cat.
+	cmd  *osexec.Cmd
+	done bool
 }
 
+// start does nothing if the witness has been started or dismissed.
 func (w *witness) start() {
-	if w.started {
-		return
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.done {
+		w.done, w.cmd = true, startCat()
 	}
+}
+
+func startCat() *osexec.Cmd {
 	proc.Inherited()
-	w.started, w.cmd = true, nil
-	cmd := osexec.Command("/bin/cat")
-	cmd.Env = []string{}
+	cat := osexec.Command("/bin/cat")
+	cat.Env = []string{}
 	// cat ends with the wrapper, when this pipe closes.
-	if _, err := cmd.StdinPipe(); err != nil || cmd.Start() != nil {
-		return
+	if _, err := cat.StdinPipe(); err != nil || cat.Start() != nil {
+		return nil
 	}
-	w.cmd = cmd
+	return cat
 }
 
 // saw reports whether sig went to the whole group. Without a witness, it takes that
 // to be so for the keyboard's signals to a foreground job.
 func (w *witness) saw(sig syscall.Signal) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if w.cmd == nil {
 		return (sig == syscall.SIGINT || sig == syscall.SIGQUIT) && inForeground()
 	}
 	// Asking what the witness dies of needs no time-out, so a busy machine gives the same answer.
 	time.Sleep(witnessDelay)
-	w.stop()
-	seen := w.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != dismissal
-	w.started = false
-	w.start()
+	seen := causeOfDeath(w.cmd) != dismissal
+	w.cmd = startCat()
 	return seen
 }
 
-func (w *witness) stop() {
+func (w *witness) dismiss() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if w.cmd != nil {
-		_ = w.cmd.Process.Signal(dismissal)
-		_ = w.cmd.Process.Signal(syscall.SIGCONT)
-		_ = w.cmd.Wait()
+		causeOfDeath(w.cmd)
 	}
+	w.done, w.cmd = true, nil
+}
+
+// causeOfDeath kills cat unless it is dead already, and returns the signal that it died of.
+func causeOfDeath(cat *osexec.Cmd) syscall.Signal {
+	_ = cat.Process.Signal(dismissal)
+	_ = cat.Process.Signal(syscall.SIGCONT)
+	_ = cat.Wait()
+	return cat.ProcessState.Sys().(syscall.WaitStatus).Signal()
 }

@@ -1,7 +1,6 @@
 package localsocket
 
 import (
-	"crypto/rand"
 	"net"
 	"os"
 	"time"
@@ -15,10 +14,6 @@ import (
 
 // Pipes share one namespace, in which another user could take a name first. So the pipe's
 // name is random, and the "socket" is a file in the private folder that holds it.
-const (
-	pipePrefix = `\\.\pipe\pentect-`
-	bufferSize = 256 << 10
-)
 
 func (a Address) dial() (net.Conn, error) {
 	name, err := os.ReadFile(a.path())
@@ -26,20 +21,15 @@ func (a Address) dial() (net.Conn, error) {
 		return nil, err
 	}
 	timeout := 30 * time.Second
-	return winio.DialPipe(pipePrefix+string(name), &timeout)
+	return winio.DialPipe(string(name), &timeout)
 }
 
 func (a Address) listen() (net.Listener, error) {
-	sddl, err := winacl.SDDL("", "GA")
+	listener, err := winacl.ListenPipe()
 	if err != nil {
 		return nil, err
 	}
-	name := rand.Text()
-	listener, err := winio.ListenPipe(pipePrefix+name, &winio.PipeConfig{SecurityDescriptor: sddl, InputBufferSize: bufferSize, OutputBufferSize: bufferSize})
-	if err != nil {
-		return nil, err
-	}
-	return listener, safefile.Replace(a.path(), []byte(name))
+	return listener, safefile.Replace(a.path(), []byte(listener.Addr().String()))
 }
 
 // peerIsUser checks both ends, one of which is this process.

@@ -1,12 +1,9 @@
 package memfile
 
 import (
-	"crypto/rand"
 	"io"
 	"net"
 	"os"
-
-	"github.com/Microsoft/go-winio"
 
 	"pentect/internal/winacl"
 )
@@ -18,18 +15,15 @@ const OutlivesMaker = false
 func New(data []byte) (*os.File, error) { return Pipe(data) }
 
 // Path returns the name of a pipe at which the user's processes can read file's content, any
-// number of times, while this process lives. If it cannot be made, opening the path fails.
+// number of times, while this process lives. If it cannot be made, the path is empty.
 func Path(file *os.File) string {
-	path := `\\.\pipe\pentect-` + rand.Text()
 	data, err := io.ReadAll(file)
-	sddl, sddlErr := winacl.SDDL("", "GA")
-	if err != nil || sddlErr != nil {
-		return path
+	listener, listenErr := winacl.ListenPipe()
+	if err != nil || listenErr != nil {
+		return ""
 	}
-	if listener, err := winio.ListenPipe(path, &winio.PipeConfig{SecurityDescriptor: sddl}); err == nil {
-		go serve(listener, data)
-	}
-	return path
+	go serve(listener, data)
+	return listener.Addr().String()
 }
 
 func serve(listener net.Listener, data []byte) {

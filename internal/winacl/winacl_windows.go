@@ -2,8 +2,12 @@
 package winacl
 
 import (
+	"crypto/rand"
+	"net"
+	"os"
 	"sync"
 
+	"github.com/Microsoft/go-winio"
 	"golang.org/x/sys/windows"
 )
 
@@ -18,8 +22,8 @@ func userOf(token windows.Token) (*windows.SID, error) {
 	return user.User.Sid.Copy()
 }
 
-// SDDL describes an access list that gives the user these rights, with these inheritance flags, and nobody else any.
-func SDDL(inheritance, rights string) (string, error) {
+// sddl describes an access list that gives the user these rights, with these inheritance flags, and nobody else any.
+func sddl(inheritance, rights string) (string, error) {
 	user, err := User()
 	if err != nil {
 		return "", err
@@ -27,13 +31,29 @@ func SDDL(inheritance, rights string) (string, error) {
 	return "D:P(A;" + inheritance + ";" + rights + ";;;" + user.String() + ")", nil
 }
 
-// Descriptor is SDDL, parsed.
+// Descriptor is an access list that gives the user these rights, and nobody else any.
 func Descriptor(inheritance, rights string) (*windows.SECURITY_DESCRIPTOR, error) {
-	sddl, err := SDDL(inheritance, rights)
+	text, err := sddl(inheritance, rights)
 	if err != nil {
 		return nil, err
 	}
-	return windows.SecurityDescriptorFromString(sddl)
+	return windows.SecurityDescriptorFromString(text)
+}
+
+// ListenPipe opens a named pipe with a random name, which only the user can open.
+func ListenPipe() (net.Listener, error) {
+	const bufferSize = 256 << 10
+	access, err := sddl("", "GA")
+	if err != nil {
+		return nil, err
+	}
+	name := `\\.\pipe\pentect-` + rand.Text()
+	listener, err := winio.ListenPipe(name, &winio.PipeConfig{SecurityDescriptor: access, InputBufferSize: bufferSize, OutputBufferSize: bufferSize})
+	// winio keeps the name with an instance that never answers. Wine, unlike Windows, gives that to the first caller.
+	if idle, err := os.OpenFile(name, os.O_RDWR, 0); err == nil {
+		idle.Close()
+	}
+	return listener, err
 }
 
 // IsUsers reports whether a process is known to run as the user.
