@@ -8,7 +8,6 @@ package channels
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -100,16 +99,32 @@ func (c *command) plan(args []Arg) error {
 	return row.plan(c, args[1:])
 }
 
-// refuse explains why a value cannot be given to the program that is being planned.
+// Refusal is why a value cannot be given to a program. The error around it has the safe forms for bash
+// as its hint, with $PENTECT_NAME and REF for the reference.
+type Refusal struct {
+	Program string
+	// Advice says what the program can take, or is empty.
+	Advice string
+	reason string
+}
+
+func (r *Refusal) Error() string {
+	return cmp.Or(r.reason, "a value would be in the arguments of "+r.Program+", where every user of the machine can read it")
+}
+
+// WithForms returns r with its advice and a shell's safe forms, in which PROGRAM stands for the program, as the hint.
+func (r *Refusal) WithForms(forms string) error {
+	forms += "\nor with flags:  pentect exec --env NAME=REF | --secret-stdin REF | --secret-file NAME=REF -- PROGRAM …"
+	return fault.WithHint(r, strings.TrimSpace(r.Advice+"\n"+strings.ReplaceAll(forms, "PROGRAM", r.Program)))
+}
+
+// refuse refuses the program that is being planned. Without a reason, it is that a value would be in its arguments.
 func (c *command) refuse(reason string) error {
-	name := c.name
-	if strings.ContainsRune(name, Unknown) {
-		name = "PROGRAM"
+	r := &Refusal{Program: c.name, Advice: c.advice, reason: reason}
+	if !isKnown(r.Program) {
+		r.Program = "PROGRAM"
 	}
-	forms := fmt.Sprintf(`as a variable:  NAME="$PENTECT_NAME" %[1]s …
-on stdin:       printf %%s "$PENTECT_NAME" | %[1]s …
-as a file:      %[1]s … <(printf %%s "$PENTECT_NAME")
-or with flags:  pentect exec --env NAME=REF | --secret-stdin REF | --secret-file NAME=REF -- %[1]s …`, name)
-	cause := cmp.Or(reason, "a value would be in the arguments of "+name+", where every user of the machine can read it")
-	return fault.New(cause, strings.TrimSpace(c.advice+"\n"+forms))
+	return r.WithForms(`as a variable:  NAME="$PENTECT_NAME" PROGRAM …
+on stdin:       printf %s "$PENTECT_NAME" | PROGRAM …
+as a file:      PROGRAM … <(printf %s "$PENTECT_NAME")`)
 }

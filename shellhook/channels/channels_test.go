@@ -90,7 +90,7 @@ func TestEverythingElseIsRefused(t *testing.T) {
 		`psql|-c|§`, `psql|db|-v|x=§`, `psql|postgres://h/d?sslpassword=§`, `pg_restore|§`, `pg_dump|-t|§`,
 		`mysql|-p|§`, `mysql|--password|§`, `mysql|-e|§`, `redis-cli|set|k|§`, `redis-cli|-u|redis://§/0`,
 		`docker|run|image|-e|A=§`, `docker|run|-e|§|image`, `docker|run|-e|DOCKER_HOST=§|image`, `docker|build|--build-arg|A=§`, `docker|login|-u|§`,
-		`grep|x|§`, `grep|-e|x|§`, `grep|--include|§|x`, `env|§=1|prog`, `env|-S|A=§ prog`, `env|A=1|prog|§`,
+		`grep|-Zk8j2Lqe§|file`, `grep|x|§`, `grep|-e|x|§`, `grep|--include|§|x`, `env|§=1|prog`, `env|-S|A=§ prog`, `env|A=1|prog|§`,
 	} {
 		_, err := check(line)
 		if err == nil || strings.ContainsRune(fault.Message(err), Unknown) {

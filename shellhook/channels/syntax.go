@@ -2,7 +2,11 @@ package channels
 
 import "strings"
 
-const endOfOptions = "--"
+const (
+	endOfOptions = "--"
+	// maxFlagsBeforeValue fits -sSL. More letters before an attached value are rather a value that starts with a dash.
+	maxFlagsBeforeValue = 4
+)
 
 // syntax is as much of a program's options as it takes to tell which argument is what.
 //
@@ -48,8 +52,9 @@ func (s syntax) parse(args []Arg) (words []word, rest []Arg) {
 		if takesNext && len(args) > 1 {
 			w.value, w.args = args[1].Text, args[:2]
 		}
+		w.secret = args[0].Secret || w.args[len(w.args)-1].Secret
 		// A value in the option's own name could not be moved with it.
-		if w.secret = args[0].Secret || w.args[len(w.args)-1].Secret; args[0].Secret && (takesNext || !isKnown(w.name+w.before)) {
+		if args[0].Secret && (takesNext || !isKnown(w.name+w.before) || len(w.before) > maxFlagsBeforeValue) {
 			w.name = "-?"
 		}
 		words, args = append(words, w), args[len(w.args):]

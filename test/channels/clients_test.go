@@ -31,7 +31,7 @@ func TestCurl(t *testing.T) {
 	})
 	script := `set -e
 		curl -fsSH "Authorization: Bearer $PENTECT_TOKEN" -H "X-Two: $PENTECT_PW" $API
-		curl -s --user "me:$PENTECT_PW" -b "id=$PENTECT_TOKEN" "$API/path?key=$PENTECT_TOKEN"
+		curl -s --output - -A "$PENTECT_TOKEN" --user "me:$PENTECT_PW" -b "id=$PENTECT_TOKEN" "$API/path?key=$PENTECT_TOKEN"
 		curl -s -d a=1 -d "b=$PENTECT_PW" --data-urlencode "c=$PENTECT_PW" --data-raw "@$PENTECT_BIG" $API
 		curl -s --json "{\"key\":\"$PENTECT_TOKEN\"}" $API --next -s -G -d "q=$PENTECT_TOKEN" -- $API
 		echo body | nice timeout 60 curl -s -H "X-Key: $PENTECT_TOKEN" --data-binary @- "http://me:$PENTECT_TOKEN@$API/"`

@@ -3,6 +3,7 @@ package helper
 import (
 	"crypto/rand"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -78,13 +79,12 @@ func holdsValue(args []channels.Arg) bool {
 
 // inPowerShell replaces the safe forms that a refusal spells for bash.
 func inPowerShell(err error) error {
-	advice, _, found := strings.Cut(fault.Hint(err), "as a variable:")
-	if !found {
+	refusal, ok := errors.AsType[*channels.Refusal](err)
+	if !ok {
 		return err
 	}
-	return fault.WithHint(err, advice+`as a variable:  $env:NAME = $env:PENTECT_NAME; PROGRAM ...
-on stdin:       $env:PENTECT_NAME | PROGRAM ...
-or with flags:  pentect exec --env NAME=REF | --secret-stdin REF | --secret-file NAME=REF -- PROGRAM ...`)
+	return refusal.WithForms(`as a variable:  $env:NAME = $env:PENTECT_NAME; PROGRAM …
+on stdin:       $env:PENTECT_NAME | PROGRAM …`)
 }
 
 // issueTickets answers with the office's name, and then with what to pass for each argument.
