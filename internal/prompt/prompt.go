@@ -21,7 +21,7 @@ const (
 	bracketPastes, stopBracketing = "\x1b[?2004h", "\x1b[?2004l"
 	pasteStart, pasteEnd          = "\x1b[200~", "\x1b[201~"
 
-	ctrlC, ctrlD, ctrlH, ctrlU, backspace = 0x03, 0x04, 0x08, 0x15, 0x7f
+	ctrlC, ctrlD, ctrlH, ctrlU, escape, backspace = 0x03, 0x04, 0x08, 0x15, 0x1b, 0x7f
 )
 
 // ErrCancelled is Ctrl-C.
@@ -93,6 +93,8 @@ func (e *editor) press(key byte) {
 		e.text = e.text[:len(e.text)-size]
 	case !e.pasting && key == ctrlU:
 		e.text = e.text[:0]
+	case !e.pasting && key < ' ' && key != '\t' && key != '\n' && key != escape:
+		// Ctrl-V, in an attempt to paste, must not become a part of the value that nobody sees.
 	default:
 		e.text = append(e.text, key)
 	}
@@ -100,9 +102,22 @@ func (e *editor) press(key byte) {
 		e.text, e.pasting = text, true
 	} else if text, ok := bytes.CutSuffix(e.text, []byte(pasteEnd)); ok {
 		e.text, e.pasting = text, false
+	} else if !e.pasting {
+		e.text = withoutCursorKey(e.text)
 	}
 	// The rest of an oversized paste is still read, so that none of it reaches the shell.
 	if excess := len(e.text) - e.limit - len(pasteEnd); excess > 0 {
 		e.text = append(e.text[:e.limit], e.text[e.limit+excess:]...)
 	}
+}
+
+// withoutCursorKey drops what an arrow, Home, Delete or the like has just sent.
+func withoutCursorKey(text []byte) []byte {
+	const longestSequence = 8
+	tail := text[max(0, len(text)-longestSequence):]
+	tail = tail[max(0, bytes.LastIndexByte(tail, escape)):]
+	if len(tail) > 2 && tail[0] == escape && (tail[1] == '[' || tail[1] == 'O') && tail[len(tail)-1] >= '@' {
+		return text[:len(text)-len(tail)]
+	}
+	return text
 }
