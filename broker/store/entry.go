@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -120,7 +121,9 @@ func (v *value) describe() Entry {
 type name struct {
 	// value is nil once the name has died, and until a remembered file has given it again.
 	value *value
-	state State
+	// former is the value of a name that has died.
+	former *value
+	state  State
 	// last is the handle that the name has, or had.
 	last    bindings.Handle
 	source  string
@@ -132,8 +135,8 @@ type name struct {
 
 func (n *name) describe(label string) Entry {
 	entry := Entry{Name: label, Handle: n.last, State: n.state, Source: n.source, Expires: n.expires}
-	if n.value != nil {
-		entry.Secrecy = n.value.secrecy
+	if v := cmp.Or(n.value, n.former); v != nil {
+		entry.Secrecy = v.secrecy
 	}
 	return entry
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"slices"
 	"time"
 
@@ -45,6 +44,7 @@ func (s *Store) setName(label string, n *name) {
 // release ends a name, and its value too unless another name holds it.
 func (s *Store) release(n *name, why State) {
 	if v := n.value; v != nil {
+		n.former = v
 		if v.names--; v.names == 0 {
 			s.kill(v, why)
 		}
@@ -59,25 +59,6 @@ func (s *Store) release(n *name, why State) {
 func (s *Store) kill(v *value, why State) {
 	s.killed = append(s.killed, v.sealed)
 	v.sealed, v.state = vault.Sealed{}, why
-}
-
-// passToSuccessors keeps a part of a replaced value alive while the new value has it too,
-// as a URL has its password after only the host has changed.
-func (s *Store) passToSuccessors(part *value) {
-	for i, original := range part.copyOf {
-		current := original
-		for current.state == Replaced && current.successor != nil {
-			current = current.successor
-		}
-		if current == original || current.state != Live || part.state != Live {
-			continue
-		}
-		plain, err := s.vault.Open(current.sealed, part.sealed)
-		if err == nil && bytes.Contains(plain[0], plain[1]) {
-			part.copyOf[i] = current
-		}
-		Wipe(plain)
-	}
 }
 
 // holders returns the names that hold v, in order.

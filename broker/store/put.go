@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"slices"
 	"time"
 
 	"pentect/bindings"
@@ -15,14 +14,8 @@ import (
 	"pentect/internal/textfile"
 )
 
-const (
-	// MaxValueSize limits one value.
-	MaxValueSize = dotenv.MaxValueSize
-	// maxFoundBytes keeps a stream full of large secrets from filling the memory.
-	maxFoundBytes = 256 << 20
-	// maxFoundAliases does the same for one secret under ever new field names.
-	maxFoundAliases = 16
-)
+// MaxValueSize limits one value.
+const MaxValueSize = dotenv.MaxValueSize
 
 var errTooLarge = errors.New("the value is larger than the limit of " + textfile.Size(MaxValueSize))
 
@@ -106,40 +99,6 @@ func (s *Store) prepare(item Item, options Options) (a addition, err error) {
 		a.secrecy = detect.Classify(item.Name, a.Value)
 	}
 	return a, nil
-}
-
-// Expand returns a copy of text with values in place of handles, or the value of the binding
-// that is all of text, so that no program is given a reference for a secret.
-func (s *Store) Expand(text []byte) ([]byte, error) {
-	s.lock()
-	defer s.unlock()
-	return s.expand(text)
-}
-
-func (s *Store) expand(text []byte) (plain []byte, err error) {
-	if bytes.HasPrefix(text, []byte("$"+bindings.Prefix)) || bytes.HasPrefix(text, []byte("${"+bindings.Prefix)) {
-		if ref, err := bindings.ParseRef(string(text)); err == nil {
-			whole, err := s.open(ref)
-			if err != nil {
-				return nil, err
-			}
-			return whole[0], nil
-		}
-	}
-	done := 0
-	for match := range bindings.FindHandles(text) {
-		inner, err := s.open(match.Handle.Ref())
-		if err == nil && len(plain) > MaxValueSize {
-			err = errTooLarge
-		}
-		if err != nil {
-			Wipe(append(inner, plain))
-			return nil, err
-		}
-		plain, done = append(append(plain, text[done:match.Start]...), inner[0]...), match.End
-		Wipe(inner)
-	}
-	return append(plain, text[done:]...), nil
 }
 
 func wipeAdditions(additions []addition) {
@@ -231,30 +190,4 @@ func (s *Store) register(key identity.Key, plain []byte, sum fingerprint, label 
 	v := &value{handle: bindings.Handle{Label: label, ID: bindings.NewID(key, plain)}, state: Unknown}
 	s.byPrint[sum], s.byID[v.handle.ID], s.values = v, v, append(s.values, v)
 	return v
-}
-
-// Intern returns the handle of bytes that the masker took out of a text, and stores them if they
-// are new. It gives no name, revives nothing, and does not call the observer. See mask.Store.
-func (s *Store) Intern(key identity.Key, plain []byte, label string, copyOf []bindings.Handle) (bindings.Handle, bool) {
-	sum, label := s.fingerprint(plain), bindings.Label(label)
-	s.valuesMu.Lock()
-	defer s.valuesMu.Unlock()
-	if v := s.byPrint[sum]; v != nil {
-		if len(v.aliases) < maxFoundAliases {
-			v.addAlias(label)
-		}
-		return v.handle, true
-	}
-	if len(s.values) >= MaxEntries || len(plain) > MaxValueSize || s.foundBytes+len(plain) > maxFoundBytes {
-		return bindings.Handle{}, false
-	}
-	s.foundBytes += len(plain)
-	v := s.register(key, plain, sum, label)
-	v.sealed, v.state, v.source, v.secrecy = s.vault.Seal(plain)[0], Live, SourceDetected, detect.Secret
-	for _, handle := range copyOf {
-		if original := s.byID[handle.ID]; original != nil && !slices.Contains(v.copyOf, original) {
-			v.source, v.copyOf = SourceCopy, append(v.copyOf, original)
-		}
-	}
-	return v.handle, true
 }

@@ -46,7 +46,7 @@ func (c *importCmd) Run(a *app) error {
 	if len(entries) == 0 {
 		client.Session().Warn("there was no key to import")
 	}
-	warnOfReserved(client.Session(), entries)
+	warnOfAwkwardNames(client.Session(), entries)
 	last := map[string]int{}
 	for i, entry := range entries {
 		last[entry.Name] = i

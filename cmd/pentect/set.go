@@ -4,14 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
 	"pentect/bindings"
 	"pentect/broker"
-	"pentect/broker/detect"
 	"pentect/broker/store"
 	"pentect/internal/config"
+	"pentect/internal/dotenv"
 	"pentect/internal/fault"
 	"pentect/internal/prompt"
 	"pentect/internal/textfile"
@@ -38,8 +39,7 @@ Examples:
 }
 
 func (c *setCmd) Run(a *app) error {
-	// A name is shown and logged, so it must not be the value.
-	if !bindings.IsName(c.Name) || looksLikeToken(c.Name) {
+	if !bindings.IsName(c.Name) || dotenv.LooksLikeToken([]byte(c.Name)) {
 		return fault.New("set takes one name, of letters, digits, '_', '.' and '-', and never the value as an argument",
 			"run `pentect set NAME` and type the value, or pipe it in")
 	}
@@ -57,7 +57,7 @@ func (c *setCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	warnOfReserved(client.Session(), entries)
+	warnOfAwkwardNames(client.Session(), entries)
 	_, err = fmt.Println(entries[0].Handle)
 	return err
 }
@@ -78,15 +78,12 @@ func (c *setCmd) readValue() (value []byte, err error) {
 	return value, err
 }
 
-func looksLikeToken(name string) bool {
-	const shortestToken = 20
-	return len(name) >= shortestToken && !bindings.IsLabel(name) && detect.LooksRandom([]byte(name))
-}
-
-func warnOfReserved(session *broker.Session, entries []broker.Entry) {
+func warnOfAwkwardNames(session *broker.Session, entries []broker.Entry) {
 	for _, entry := range entries {
 		if variable := entry.Ref().Binding(); bindings.Reserved(variable) {
 			session.Warn(fmt.Sprintf("$%s is Pentect's own variable; in a script, refer to %s by its handle", variable, entry.Name))
+		} else if strings.HasPrefix(entry.Name, bindings.Prefix) {
+			session.Warn(fmt.Sprintf("a binding adds %s to the name, so refer to %s as $%s", bindings.Prefix, entry.Name, variable))
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"pentect/bindings"
@@ -23,7 +24,8 @@ const (
 	// MaxValueSize limits any value that Pentect stores.
 	MaxValueSize = 256 << 10
 
-	blanks = " \t"
+	blanks        = " \t"
+	byteOrderMark = "\ufeff"
 )
 
 // Pair is a key and its last value, which stands on the lines from Line to EndLine.
@@ -133,6 +135,7 @@ func (p *parser) advance(n int) {
 
 // statement reads one assignment and stops on its last line. It returns what is wrong with it, or "".
 func (p *parser) statement() (cause string) {
+	p.rest = bytes.TrimPrefix(p.rest, []byte(byteOrderMark)) // of a file that was appended to another
 	if isBlankOrComment(p.currentLine()) {
 		return ""
 	}
@@ -141,11 +144,14 @@ func (p *parser) statement() (cause string) {
 	if _, defined := p.index[string(key)]; defined && !assigns {
 		return "" // export KEY
 	}
+	if bytes.IndexByte(left, 0) >= 0 {
+		return "a NUL byte where a key belongs; save the file as UTF-8"
+	}
 	if !assigns || isPaddedBase64(key, right) {
 		return "expected KEY=value; a value of several lines needs quotes"
 	}
 	if !bindings.IsName(string(key)) {
-		return fmt.Sprintf("a key has at most %d letters, digits, '_', '.' or '-'", bindings.MaxLabelLen)
+		return fmt.Sprintf("what stands before the '=' is not a key: one has only letters, digits, '_', '.' and '-', at most %d", bindings.MaxLabelLen)
 	}
 	pair := Pair{Key: string(key), Line: p.line}
 	p.advance(len(left) + 1)
@@ -182,11 +188,17 @@ func keyOf(left []byte) []byte {
 	return key
 }
 
-// isPaddedBase64 keeps a bare secret that ends in '=' from being taken for a key, since keys are shown and logged.
+// isPaddedBase64 keeps a bare secret that ends in '=' from being taken for a key.
 func isPaddedBase64(key, value []byte) bool {
-	padding := bytes.TrimRight(value, blanks)
-	size := len(key) + len("=") + len(padding)
-	return len(bytes.Trim(padding, "=")) == 0 && size%4 == 0 && !bindings.IsLabel(string(key)) && detect.LooksRandom(key)
+	return len(bytes.Trim(value, "="+blanks)) == 0 && LooksLikeToken(key)
+}
+
+// LooksLikeToken reports whether what stands as a key is rather a secret. Keys are shown and logged.
+func LooksLikeToken(key []byte) bool {
+	const shortestBody = 20
+	parts := bytes.FieldsFunc(key, func(r rune) bool { return r == '_' || r == '-' || r == '.' })
+	return !bindings.IsLabel(string(key)) &&
+		slices.ContainsFunc(parts, func(part []byte) bool { return len(part) >= shortestBody && detect.LooksRandom(part) })
 }
 
 func isBlankOrComment(line []byte) bool {

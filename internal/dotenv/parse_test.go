@@ -25,8 +25,9 @@ func TestLastValue(t *testing.T) {
 		"X=1\nK=\"\\${X}\"": `${X}`, "X=1\nK=$${X}": `$${X}`, "K=1\nK=${K}2": `12`, "X=1\nK=${X": `${X`,
 		`K="a\nb"`: "a\nb", `K="a\"b"`: `a"b`, `K="a\\b"`: `a\b`, `K="a\\nb"`: `a\nb`, `K="a\db"`: `a\db`,
 		`K='a\nb'`: `a\nb`, `K=a\nb`: `a\nb`, `K='a\'`: `a\`, `K=it's`: `it's`, `K={"a": "b"}`: `{"a": "b"}`,
-		`K = a`: `a`, "\texport  K=a  ": `a`, "K=a\nexport K": `a`, "export=a": `a`, "k.e-y=a": `a`, "s3AccessKeyId_2=": ``, "oauth2ClientId2=": ``,
-		"\n# note\r\n\r\nK=a\r\n": `a`, "X=1\rK=a\r": `a`, "K=\"a\r\nb\"\r\n": "a\nb", "K='a\n\n#b'": "a\n\n#b",
+		`K = a`: `a`, "\texport  K=a  ": `a`, "K=a\nexport K": `a`, "export=a": `a`, "k.e-y=a": `a`, "k8s_oidc_tls_crt_b64=": ``, "stripeWebhookSigningSecret=": ``,
+		"A=1\n\ufeff# note\n\ufeffK=a": `a`,
+		"\n# note\r\n\r\nK=a\r\n":      `a`, "X=1\rK=a\r": `a`, "K=\"a\r\nb\"\r\n": "a\nb", "K='a\n\n#b'": "a\n\n#b",
 		"\xef\xbb\xbfK=a\xff": "a\xff", "\xff\xfeK\x00=\x00a\x00\r\x00\n\x00": `a`, "K=\xff\xfe": "\xff\xfe",
 	} {
 		pairs, err := read(t, content)
@@ -47,6 +48,7 @@ func TestErrorsNameTheLineAndNotItsText(t *testing.T) {
 		"A=1\r\nhunter2\r\n":                       2,
 		"hunter2 x=1":                              1,
 		"A=1\nhunter2Zk8fj2LqpW9xvT0==":            2,
+		"K\x00=\x00hunter2":                        1,
 		"=hunter2":                                 1,
 		doubling + "B=${A}${A}${A}hunter2":         2,
 		doubling + strings.Repeat("B=${A}\n", 500): 129,

@@ -145,14 +145,13 @@ func readsBack(text []byte, want []Pair) error {
 
 // encodeLike undoes what textfile.Decode did to file.
 func encodeLike(file, text []byte) ([]byte, error) {
-	const utf8Mark = "\xef\xbb\xbf"
 	switch {
 	case bytes.HasPrefix(file, []byte("\xff\xfe")):
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
 	case bytes.HasPrefix(file, []byte("\xfe\xff")):
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(text)
-	case bytes.HasPrefix(file, []byte(utf8Mark)):
-		return append([]byte(utf8Mark), text...), nil
+	case bytes.HasPrefix(file, []byte(byteOrderMark)):
+		return append([]byte(byteOrderMark), text...), nil
 	}
 	return bytes.Clone(text), nil
 }

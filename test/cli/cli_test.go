@@ -4,11 +4,13 @@
 package cli_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -22,6 +24,20 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error { return setup(t, env) },
 		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "keep": keep, "fill": fill},
 	})
+}
+
+// Node gives a child a socket for stdin, which cannot be opened as /dev/stdin.
+func TestImportFromASocket(t *testing.T) {
+	s := harness.New(t)
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	harness.Check(t, err)
+	ours, theirs := os.NewFile(uintptr(pair[0]), "ours"), os.NewFile(uintptr(pair[1]), "theirs")
+	defer theirs.Close()
+	_, err = ours.WriteString("TOKEN=" + harness.Token())
+	harness.Check(t, errors.Join(err, ours.Close()))
+	cmd := s.Command(harness.Binary(), "import", "-")
+	cmd.Stdin = theirs
+	harness.Contains(t, s.Capture(cmd).OK(t), "TOKEN=<<TOKEN_")
 }
 
 // setup gives each script four new values, $S1 to $S4, and their digests, $D1 to $D4. It checks
