@@ -26,6 +26,7 @@ type target struct {
 	origin int // where the scan that finds it must start; a line's last few bytes may be left out of the extent
 	entry  entryID
 	piece  bool
+	later  bool   // a line of a match, but not its first
 	label  string // set for a detector's finding
 }
 
@@ -42,7 +43,7 @@ func (e *engine) scan(src source, from int) {
 
 // hiddenFrom returns where hiding starts for a match. If a line ends before the
 // match is telling, that line is left alone: it could not have been held back
-// without delaying ordinary lines too.
+// without delaying most ordinary lines too.
 func hiddenFrom(text []byte, start, telling int) int {
 	if telling == undecided {
 		telling = len(text)
@@ -55,7 +56,8 @@ func hiddenFrom(text []byte, start, telling int) int {
 }
 
 func targetOf(text []byte, m match) target {
-	return target{extent: extent{hiddenFrom(text, m.start, m.telling), m.end}, origin: m.start, entry: m.entry, piece: m.piece}
+	hidden := extent{hiddenFrom(text, m.start, m.telling), m.end}
+	return target{extent: hidden, origin: m.origin(), entry: m.entry, piece: m.piece, later: m.lag > 0}
 }
 
 // sortTargets puts the longest first among those that start together, and a stored value before a finding.

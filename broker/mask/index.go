@@ -3,7 +3,6 @@ package mask
 import (
 	"encoding/binary"
 	"hash/maphash"
-	"math/bits"
 	"sync"
 	"sync/atomic"
 
@@ -41,8 +40,10 @@ type Index struct {
 	hasTiny   bool
 	hasBinary bool // some pattern is not ASCII
 
-	startCount, hexStartCount, windowCount int // for judging how telling a short match is
-	foundBytes, markerBytes                int
+	// For judging how rare a short match is.
+	startCount, hexStartCount, windowCount, hexWindowCount int
+
+	foundBytes, markerBytes int
 }
 
 // entryID is a position in Index.entries.
@@ -197,20 +198,3 @@ func (x *Index) ofName(name []byte) uint64 {
 	}
 	return sum
 }
-
-// In a full store nearly any few bytes start some secret. A partial match is
-// telling when ordinary text would make it by chance less than once in 2^chanceBits.
-const (
-	chanceBits = 13
-	// fewWindows is the most windows for which four bytes of one are telling.
-	fewWindows = 4096
-	// minTelling is one more than the bytes that a pause may show.
-	minTelling = 4
-)
-
-// tellingStart returns how many of a pattern's first bytes are telling, when each is worth byteBits.
-func tellingStart(patterns, byteBits int) int {
-	return min(longGram, max(minTelling, (bits.Len(uint(patterns))+chanceBits+byteBits-1)/byteBits))
-}
-
-func (x *Index) crowded() bool { return x.windowCount > fewWindows }

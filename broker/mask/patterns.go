@@ -259,6 +259,9 @@ func (a adder) window(piece []byte, w window) {
 		}
 	})
 	a.firsts[piece[0]] |= 1 << domainWindow
+	if all(piece[:minTelling], isHex) {
+		a.hexWindowCount++
+	}
 	if a.windowCount++; !a.crowded() {
 		for size := 2; size <= minTelling; size++ {
 			a.nodes.add(a.ofWindowPrefix(w.older>>(64-8*size), size))

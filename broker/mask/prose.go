@@ -67,7 +67,7 @@ func (src source) isDictionaryText(start, end int) bool {
 		return false
 	}
 	longest := 0
-	for word := range bytes.FieldsFuncSeq(src.text[start:end], func(r rune) bool { return strings.ContainsRune(" -_./", r) }) {
+	for word := range bytes.FieldsFuncSeq(trimSpace(src.text[start:end]), func(r rune) bool { return strings.ContainsRune(" -_./", r) }) {
 		if !detect.IsWord(word) {
 			return false
 		}

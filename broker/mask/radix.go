@@ -60,7 +60,7 @@ func (s *scanner) scanRuns(r radix, stretches []stretch, context, from int) {
 		matched := len(s.matches)
 		s.scanRun(from, true)
 		for _, m := range s.matches[matched:] {
-			s.openings = append(s.openings, opening{m.start, m.telling, true})
+			s.openings = append(s.openings, m.pending(gripFirm))
 		}
 		s.matches = s.matches[:matched]
 	}
@@ -142,7 +142,7 @@ func (src source) readInRun(at int) reading {
 func (s *scanner) scanRun(from int, thorough bool) {
 	r := &s.run
 	if start := len(s.text) - r.unread; r.unread > 0 && start >= from {
-		s.openings = append(s.openings, opening{start, undecided, false})
+		s.openings = append(s.openings, opening{start: start, telling: undecided})
 	}
 	digits := r.digits.text
 	settled := r.digits.before(from)
@@ -164,10 +164,10 @@ func (s *scanner) scanRun(from int, thorough bool) {
 			s.liftMatch(a, m)
 		}
 		for _, o := range s.inner.openings {
-			s.openings = append(s.openings, opening{a.start(o.start), a.telling(o.start, o.telling), o.firm})
+			s.openings = append(s.openings, opening{a.start(o.start), a.telling(o.start, o.telling), o.grip})
 		}
 		if next := len(r.decoded); r.open && r.midByte && next >= first && a.firstDigit(next) < len(digits) {
-			s.openings = append(s.openings, opening{a.start(next), undecided, false})
+			s.openings = append(s.openings, opening{start: a.start(next), telling: undecided})
 		}
 	}
 }
@@ -194,7 +194,7 @@ func (s *scanner) liftMatch(a alignment, m match) {
 	}
 	s.matches = append(s.matches, m)
 	if open || a.unsure {
-		s.openings = append(s.openings, opening{m.start, m.telling, open && a.radix == hexRadix})
+		s.openings = append(s.openings, m.pending(firmIf(open && a.radix == hexRadix)))
 	}
 }
 

@@ -20,11 +20,11 @@ func (s *scanner) spareReferences() {
 	kept := s.matches[:0]
 	for _, m := range s.matches {
 		if m.end > pending {
-			s.openings = append(s.openings, opening{m.start, m.start, m.end-m.start >= minTelling})
+			s.openings = append(s.openings, opening{start: m.origin(), telling: m.origin(), grip: firmIf(m.end-m.origin() >= minTelling)})
 			continue
 		}
 		if ref, ok := s.referenceAt(m.start); ok && (ref.start < m.start || ref.end >= m.end) {
-			m.start, m.telling, m.piece = ref.end, ref.end, true
+			m.start, m.telling, m.lag, m.piece = ref.end, ref.end, ref.end-m.origin(), true
 		}
 		if ref, ok := s.referenceAt(m.end - 1); ok && ref.end > m.end {
 			m.end, m.telling, m.piece = ref.start, min(m.telling, ref.start), true

@@ -14,16 +14,24 @@ const (
 // match is a copy of a secret, or of a piece of one.
 type match struct {
 	start, end int
-	// telling is where enough had matched to rule out chance. A line that ends before it is not hidden.
-	telling int
-	entry   entryID
-	piece   bool
+	telling    int // where enough had matched to hold a line for. A line that ends before it is not hidden
+	lag        int // how far before start its walk began
+	entry      entryID
+	piece      bool
 }
+
+// origin is where a scan must start to find m.
+func (m match) origin() int { return m.start - m.lag }
 
 // opening is the start of a match that the end of the text leaves undecided.
 type opening struct {
 	start, telling int
-	firm           bool // a pause must not release it
+	grip           grip
+}
+
+// pending returns the opening of a match that more text may change.
+func (m match) pending(g grip) opening {
+	return opening{m.origin(), m.telling, g}
 }
 
 // scanner finds the stored values in a text. It keeps nothing from one scan to
@@ -59,6 +67,12 @@ func (s *scanner) scan(src source, from int) {
 	if s.more {
 		s.leads.tail = appendStarts(s.leads.tail, s.text, len(s.text), longGram, true)
 	}
+	if s.depth == 0 {
+		if s.more {
+			s.leads.tail = s.withHeads(append(s.leads.tail, len(s.text)))
+		}
+		s.leads.starts = s.withHeads(s.leads.starts)
+	}
 	s.walkLeads(s.leads.starts, from)
 
 	// What matches must not depend on where the text ends, so the tail gives openings alone.
@@ -81,7 +95,7 @@ func (s *scanner) walkLeads(starts []int, from int) {
 	w := &s.walker
 	w.scanner, w.repeats = s, [domainWindow + 1]repeats{}
 	for _, start := range slices.Compact(starts) {
-		if start < from {
+		if start < from || start == len(s.text) {
 			continue
 		}
 		c := s.text[start]

@@ -32,7 +32,8 @@ type Stream struct {
 	resume  int // before it, every match is known
 	settled int // before it, every finding is known
 	hold    int // what is undecided starts here
-	firm    int // and what a pause cannot release, here
+	public  int // what a pause can release only if it is being typed, here
+	firm    int // and what no pause can release, here
 
 	targets []target // sorted, and not yet output
 	// A value that this stream's detector found counts from there on, however the input was cut.
@@ -86,7 +87,11 @@ func (s *Stream) Pause() []byte {
 	if s.stale {
 		s.analyse(true)
 	}
-	if s.release(s.firm); s.report.Masked > 0 || s.Holding() {
+	limit := s.public
+	if len(s.buf)-s.shown == 1 {
+		limit = s.firm // the echo of a key
+	}
+	if s.release(limit); s.report.Masked > 0 || s.Holding() {
 		s.rest()
 	}
 	return s.out
@@ -112,7 +117,7 @@ func (s *Stream) wipeInput() {
 	s.scanner.wipe()
 	s.resting, s.dirty = false, 0
 	s.buf, s.targets, s.learned = s.buf[:0], nil, nil
-	s.shown, s.resume, s.settled, s.hold, s.firm, s.stale = 0, 0, 0, 0, 0, false
+	s.shown, s.resume, s.settled, s.hold, s.public, s.firm, s.stale = 0, 0, 0, 0, 0, 0, false
 }
 
 // rest keeps a secret that a server once printed from lying in memory, as context, for as long as the server is quiet.
@@ -150,15 +155,20 @@ func (s *Stream) analyse(more bool) {
 		}
 	}
 	sortTargets(s.targets)
+	s.targets = spareMargins(s.buf, s.targets)
 
 	s.resume, s.hold, s.firm = s.settled, s.settled, s.settled
 	if len(s.buf)-s.settled < minTelling {
 		s.firm = len(s.buf)
 	}
+	s.public = s.firm
 	for _, o := range s.scanner.openings {
 		start := hiddenFrom(s.buf, o.start, o.telling)
 		s.resume, s.hold = min(s.resume, o.start), min(s.hold, start)
-		if o.firm {
+		if o.grip >= gripPublic {
+			s.public = min(s.public, start)
+		}
+		if o.grip == gripFirm {
 			s.firm = min(s.firm, start)
 		}
 	}
@@ -212,7 +222,7 @@ func (s *Stream) learnAll(found []detect.Finding) bool {
 // counts reports whether m's value was known by the time the stream reached it.
 func (s *Stream) counts(m match) bool {
 	i, ok := slices.BinarySearchFunc(s.learned, m.entry, func(l lesson, id entryID) int { return int(l.entry - id) })
-	return !ok || m.start >= s.learned[i].from
+	return !ok || m.origin() >= s.learned[i].from
 }
 
 // release outputs buf up to limit, or up to the start of a secret that goes past it.
@@ -257,7 +267,7 @@ func (s *Stream) needed() int {
 // keepFrom drops the input before an offset.
 func (s *Stream) keepFrom(drop int) {
 	s.buf = s.buf[:copy(s.buf, s.buf[drop:])]
-	for _, offset := range [...]*int{&s.shown, &s.resume, &s.settled, &s.hold, &s.firm} {
+	for _, offset := range [...]*int{&s.shown, &s.resume, &s.settled, &s.hold, &s.public, &s.firm} {
 		*offset -= drop
 	}
 	for i := range s.targets {

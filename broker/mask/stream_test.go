@@ -2,6 +2,7 @@ package mask
 
 import (
 	"bytes"
+	"encoding/pem"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,7 +45,7 @@ func TestOrdinaryOutputIsNotDelayed(t *testing.T) {
 		stream := s.NewStream(detect.Hint{})
 		for _, line := range ordinaryLines {
 			for _, line := range []string{line + "\n", line + "\r\n"} {
-				if got := string(stream.Write([]byte(line))); got != line || stream.Holding() {
+				if got := writeAndPause(stream, line); got != line || stream.Holding() {
 					t.Errorf("%s: line %q gives %q", name, line, got)
 				}
 			}
@@ -64,6 +65,65 @@ func TestOrdinaryOutputIsNotDelayed(t *testing.T) {
 				t.Errorf("%s: key %q gives %q", name, key, got)
 			}
 		}
+	}
+}
+
+func TestFewLinesWaitForAPause(t *testing.T) {
+	s := newSession()
+	s.set("TOKEN", "K"+randomText(seeded(2), alnum, 35))
+	s.set("PASSWORD", password)
+	s.set("KEY", randomKey(seeded(3)))
+	for _, line := range ordinaryLines {
+		if got := string(s.NewStream(detect.Hint{}).Write([]byte(line + "\n"))); got != line+"\n" {
+			t.Errorf("line %q gives %q", line, got)
+		}
+	}
+}
+
+// shownOf returns how much of value a pause at cut lets through.
+func (s *session) shownOf(t *testing.T, before, value string, cut int) int {
+	t.Helper()
+	masked := s.writes(true, before+value[:cut], value[cut:]+"\t")
+	if got := s.resolve(masked); got != before+value+"\t" {
+		t.Fatalf("round trip of %q gives %q", value, got)
+	}
+	return len(strings.ReplaceAll(shape(masked), "§", "")) - len(before+"\t")
+}
+
+func TestPauseInAnOrdinarySession(t *testing.T) {
+	r := seeded(1)
+	s := newSession()
+	key := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: randomBytes(r, 4800)}))
+	s.set("KEY", key)
+	values := []string{
+		"postgres://app:" + randomText(r, alnum, 12) + "@db.example.com/app", randomKey(r), password,
+		"{\n  \"user\": \"app\",\n  \"password\": \"" + randomText(r, alnum, 12) + "\"\n}",
+	}
+	for range 20 {
+		values = append(values, randomText(r, "0123456789abcdef", 32), randomText(r, alnum, 32))
+	}
+	for _, value := range values {
+		s.set("VALUE", value)
+	}
+	for _, value := range append(values, keyBody(key)[3], values[4][5:25], values[5][5:25]) {
+		for cut := range min(len(value), 48) {
+			for _, before := range []string{"got ", "got_"} {
+				if shown := s.shownOf(t, before, value, cut); shown >= minTelling {
+					t.Errorf("%d bytes of %q show after %q with a pause at %d", shown, value, before, cut)
+				}
+			}
+		}
+	}
+}
+
+func TestPauseAtAWrapKeepsAPhrase(t *testing.T) {
+	s := newSession()
+	s.set("PHRASE", "correct horse battery staple")
+	if got := shape(s.writes(true, "it is correct horse\n", "battery staple\n")); got != "it is §\n" {
+		t.Errorf("got %q", got)
+	}
+	if got := writeAndPause(s.NewStream(detect.Hint{}), "that is correct\n"); got != "that is correct\n" {
+		t.Errorf("got %q", got)
 	}
 }
 

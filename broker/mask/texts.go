@@ -43,6 +43,7 @@ func (e *engine) maskText(text []byte, targets []target) []byte {
 		return nil
 	}
 	sortTargets(targets)
+	targets = spareMargins(text, targets)
 	out := make([]byte, 0, len(text)+2*bindings.MaxHandleLen)
 	shown := 0
 	for len(targets) > 0 {

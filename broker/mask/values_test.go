@@ -156,21 +156,40 @@ func TestOverlapsAreOneSpan(t *testing.T) {
 }
 
 func TestWrapAtAnyOffset(t *testing.T) {
-	for _, size := range []int{8, 12, 35} {
+	for _, size := range []int{6, 8, 12, 35} {
 		value := "K" + randomText(seeded(1), alnum, size-1)
 		s := newSession()
 		s.set("VALUE", value)
 		for _, wrap := range []string{"\n", "\r\n", "\n      ", "\\\n", "\n> ", " │\n│ "} {
 			for at := 1; at < size; at++ {
-				text := "x " + value[:at] + wrap + value[at:] + " y"
-				masked := shape(s.check(t, text))
-				if at >= longGram || at >= minTelling && wrap[0] != ' ' {
-					s.expect(t, text, "x § y")
-				} else if at < minTelling && wrap[0] != ' ' && !strings.HasSuffix(masked, "§ y") {
-					t.Errorf("%q gives %q", text, masked)
+				if at >= longGram || wrap[0] != ' ' {
+					s.expect(t, "x "+value[:at]+wrap+value[at:]+" y", "x § y")
 				}
 			}
 		}
+	}
+}
+
+func TestWrapOntoAMargin(t *testing.T) {
+	value := "K" + randomText(seeded(1), alnum, 34)
+	s := newSession()
+	s.set("VALUE", value)
+	for _, format := range []string{
+		"2026-03-01T10:22:59.998Z token %s\n2026-03-01T10:23:00.02Z %s ok\n",
+		"first\r\n[INFO] %s\r\n[INFO] %s\r\n",
+		"\x1b[36mweb-1  |\x1b[0m key=%s\n\x1b[36mweb-1  |\x1b[0m %s\n",
+		"     9\t%s\n    10\t%s\n",
+		"app.log:9:%s\napp.log:10:%s\n",
+	} {
+		for at := 1; at < len(value); at++ {
+			s.expect(t, fmt.Sprintf(format, value[:at], value[at:]), fmt.Sprintf(format, "§", "§"))
+		}
+	}
+	s.expect(t, "1: "+value[:12]+"\n2: "+value[12:24]+"\n3: "+value[24:], "1: §\n2: §\n3: §")
+
+	text := "[INFO] using " + value[:10] + "\nContinue? "
+	if got := writeAndPause(s.NewStream(detect.Hint{}), text); got != text {
+		t.Errorf("a prompt after the start of a value gives %q", got)
 	}
 }
 

@@ -14,6 +14,8 @@ const (
 	maxRepeats = 8
 	// maxSkips is how many things that are not part of the secret can come between two of its bytes.
 	maxSkips = 12
+	// minWrapped is the length of the shortest value that is matched through a line wrap.
+	minWrapped = 6
 )
 
 // walker follows the text from one start through the index, trying every way to read it.
@@ -28,6 +30,7 @@ type walker struct {
 	best    thread // the one that got furthest
 	repeats [domainWindow + 1]repeats
 	context view
+	margins []margin
 }
 
 // repeats keeps walks of one kind from going over the same text again and again.
@@ -43,17 +46,18 @@ type thread struct {
 	sum     uint64 // the prefix's fingerprint; in a walk of windows, the first gram
 	kept    int    // bytes in that gram
 	entry   entryID
+	margin  int32 // one more than the position in walker.margins of the last that was skipped
 
 	skips    uint8
 	wrapped  bool // a line break was skipped since the last byte
 	complete bool // a match ends at the last byte
 	escaped  bool // some byte was an escape
 	inCells  bool // of od -c
-	notHex   bool // some byte was not a hex digit
+	broken   bool // some line break was skipped
 }
 
 func (w *walker) walk(kind domain, start int) {
-	w.kind, w.start, w.pushed, w.best = kind, start, 0, thread{}
+	w.kind, w.start, w.pushed, w.best, w.margins = kind, start, 0, thread{}, w.margins[:0]
 	t := thread{at: start, telling: undecided, entry: noEntry}
 	if kind != domainWindow {
 		t.sum = w.index.salts[kind]
@@ -77,7 +81,7 @@ func (w *walker) walk(kind domain, start int) {
 		w.countRepeat()
 	}
 	// A found value may not count yet at this point of its stream.
-	if kind == kindToken && w.best.complete && !w.index.entries[w.index.patterns[w.best.sum].entry].found {
+	if kind == kindToken && w.best.complete && w.best.margin == 0 && !w.index.entries[w.index.patterns[w.best.sum].entry].found {
 		w.skipWindows()
 	}
 }
@@ -174,17 +178,46 @@ func (w *walker) forkSpacing(t *thread, r reading) {
 	if !w.canWrap(t) || r.symbol.is(isBlank) && t.size < longGram {
 		return
 	}
-	skipped.wrapped = true
-	for _, g := range [...]gap{g, w.gapAt(t.at, true)} {
+	skipped.wrapped, skipped.broken = true, true
+	if t.telling == undecided && w.startsValue() {
+		skipped.telling = w.start
+	}
+	boxed := w.gapAt(t.at, true)
+	for _, g := range [...]gap{g, boxed} {
 		if g.breaks == 1 || g.breaks == 0 && g.open {
 			skipped.at = g.end
 			w.push(skipped)
 		}
 	}
+	if boxed.breaks == 1 && w.kind == kindToken && w.depth == 0 {
+		w.forkMargins(skipped, boxed)
+	}
+}
+
+// startsValue reports whether the walk is for a whole value, as it is written, at the start of a token.
+func (w *walker) startsValue() bool {
+	return w.kind != domainWindow && w.depth == 0 && !source{text: w.text[:w.start+1]}.followsToken(w.start)
+}
+
+// tellingSize is how many bytes at the end of a line make that line wait for the next.
+func (w *walker) tellingSize() int {
+	switch {
+	case w.depth == 0:
+		return minTelling
+	case w.depth == 1 && w.kind != domainWindow:
+		return 2 // three digits of base64, or four of hex
+	}
+	return 3
 }
 
 func (w *walker) canWrap(t *thread) bool {
-	return w.kind == kindToken || w.kind == domainWindow || w.kind == kindDocument && !w.harmless(t)
+	switch w.kind {
+	case kindDocument:
+		return !w.harmless(t)
+	case kindShort:
+		return !t.broken || t.size >= minTelling // a column of digits is not a wrapped code
+	}
+	return w.kind != kindWord
 }
 
 func (w *walker) harmless(t *thread) bool {
@@ -230,10 +263,9 @@ func (w *walker) take(t *thread, c byte, end int) bool {
 	}
 	t.end, t.skips, t.wrapped = end, 0, false
 	if t.telling == undecided {
-		t.notHex = t.notHex || !isHex(c)
 		if c == '\n' && w.depth == 0 && w.kind != domainWindow {
 			t.telling = w.start // the line break is the value's own
-		} else if t.size >= minTelling-1 && w.isTelling(t) {
+		} else if t.size == w.tellingSize() {
 			t.telling = end
 		}
 	}

@@ -2,33 +2,14 @@ package mask
 
 import (
 	"encoding/binary"
-	"math/bits"
 
 	"pentect/broker/detect"
 )
 
-// isTelling reports whether ordinary text is unlikely to have got as far as t.
-func (w *walker) isTelling(t *thread) bool {
-	x := w.index
-	if w.kind == domainWindow {
-		if x.crowded() || w.depth == 0 && !t.notHex {
-			return t.kept == longGram
-		}
-		return t.size >= minTelling || w.depth > 0
-	}
-	switch {
-	case w.depth > 0:
-		return t.size >= minTelling || bits.Len(uint(x.startCount))+chanceBits <= 8*t.size
-	case t.notHex:
-		return t.size >= tellingStart(x.startCount, 6)
-	}
-	return t.size >= tellingStart(x.hexStartCount, 4)
-}
-
 // finish records the pattern that t has read, if what is around it allows.
 func (w *walker) finish(t *thread) {
 	pattern := w.index.patterns[t.sum]
-	if pattern.verbatim && t.end-w.start != t.size || w.depth > 0 && t.size < minTelling {
+	if pattern.verbatim && t.end-w.start != t.size || w.depth > 0 && t.size < minTelling || t.broken && t.size < minWrapped {
 		return
 	}
 	verdict := yes
@@ -44,9 +25,9 @@ func (w *walker) finish(t *thread) {
 	}
 	switch verdict {
 	case yes:
-		w.matches = append(w.matches, m)
+		w.recordLines(t, m)
 	case notYet:
-		w.openings = append(w.openings, opening{m.start, m.start, t.size >= minTelling})
+		w.openings = append(w.openings, opening{start: m.start, telling: m.start, grip: firmIf(t.size >= minTelling)})
 	}
 }
 
@@ -61,9 +42,9 @@ func (w *walker) finishTruncated(t *thread) {
 			continue
 		} else if size == len(ellipsis) {
 			first := w.index.patterns[w.index.of(domainHead, binary.BigEndian.Uint64(head))]
-			w.matches = append(w.matches, match{w.start, t.at, w.start, first.entry, true})
+			w.matches = append(w.matches, match{start: w.start, end: t.at, telling: w.start, entry: first.entry, piece: true})
 		} else if w.more {
-			w.openings = append(w.openings, opening{w.start, w.start, true})
+			w.openings = append(w.openings, opening{start: w.start, telling: w.start, grip: gripFirm})
 		}
 	}
 }
@@ -79,7 +60,7 @@ func (w *walker) endChain() {
 		// The n of \n matched by chance. Hiding it would leave half an escape.
 		start = escape.end
 	}
-	w.matches = append(w.matches, match{start, t.end, max(start, t.telling), t.entry, true})
+	w.matches = append(w.matches, match{start: start, end: t.end, telling: max(start, t.telling), entry: t.entry, piece: true})
 	w.skipWindows()
 }
 
@@ -97,7 +78,7 @@ func (w *walker) countRepeat() {
 		r.count = 0
 	}
 	if r.end = max(r.end, w.best.end); r.count > maxRepeats {
-		w.matches = append(w.matches, match{w.start, w.best.end, w.start, noEntry, true})
+		w.matches = append(w.matches, match{start: w.start, end: w.best.end, telling: w.start, entry: noEntry, piece: true})
 		r.skipTo = w.best.end - 1
 	}
 }
@@ -110,7 +91,7 @@ func (w *walker) open(t *thread, inEscape bool) {
 	if w.kind == kindShort && t.size > 0 && w.followsToken(w.start) || w.kind == kindWord && w.siteOf(w.start) == 0 {
 		return
 	}
-	w.openings = append(w.openings, opening{w.start, t.telling, w.isFirm(t, inEscape)})
+	w.openings = append(w.openings, opening{w.start, t.telling, w.gripOn(t, inEscape)})
 }
 
 func (w *walker) canGoOn(t *thread) bool {
@@ -123,24 +104,4 @@ func (w *walker) canGoOn(t *thread) bool {
 		}
 	}
 	return false
-}
-
-// isFirm reports whether what t has read must stay back however long the writer pauses.
-func (w *walker) isFirm(t *thread, inEscape bool) bool {
-	if w.kind == kindDocument && w.harmless(t) || t.size == 0 {
-		return false
-	}
-	if (t.wrapped || w.kind == domainWindow) && w.depth == 0 && w.isDictionaryText(w.start, t.end) {
-		// A line that ends in "password" is complete, though password123 is stored.
-		return false
-	}
-	telling := t.size >= minTelling-1 && w.isTelling(t)
-	if w.kind == domainWindow || w.depth > 0 {
-		return telling
-	}
-	if t.size < minTelling {
-		encoded := t.escaped && t.size > 1 || inEscape
-		return encoded && len(w.text)-w.start >= minTelling && tellingStart(w.index.startCount, 4) < longGram-1
-	}
-	return telling || !w.followsToken(w.start)
 }

@@ -1,0 +1,113 @@
+package mask
+
+import "math/bits"
+
+// grip is how tightly the start of a possible secret is held when the writer pauses.
+type grip uint8
+
+const (
+	gripLoose  grip = iota // it says too little to give a secret away, or is likely to be chance
+	gripPublic             // the harmless start of a document: held, unless it is being typed
+	gripFirm
+)
+
+func firmIf(firm bool) grip {
+	if firm {
+		return gripFirm
+	}
+	return gripLoose
+}
+
+// In a full store nearly any few bytes start some secret, and ordinary output
+// must not wait for ever. These say how rare a partial match has to be.
+const (
+	// minTelling is one more than the bytes that a pause may show.
+	minTelling = 4
+	// Text makes a rare match once in 2^chanceBits. Less of it ends in hex digits, so those can be commoner.
+	chanceBits    = 13
+	hexChanceBits = 9
+	// The most windows for which four bytes of one are rare: in the middle of a line, if they are hex digits, and at a line's end.
+	fewWindows        = 16 << 10
+	fewHexWindows     = 1 << 10
+	fewWrappedWindows = 4 << 10
+)
+
+// rareStart returns how many of a pattern's first bytes are rare, when each is worth byteBits.
+func rareStart(patterns, byteBits, chance int) int {
+	return min(longGram, max(minTelling, (bits.Len(uint(patterns))+chance+byteBits-1)/byteBits))
+}
+
+func (x *Index) crowded() bool { return x.windowCount > fewWindows }
+
+// gripOn judges what t has read when the text ends. inEscape says that it ends inside one.
+func (w *walker) gripOn(t *thread, inEscape bool) grip {
+	switch {
+	case t.size == 0 || !w.mustWait(t, inEscape):
+		return gripLoose
+	case w.kind != kindDocument || !w.harmless(t):
+		return gripFirm
+	case all(w.text[w.start:t.end], isSpace):
+		return gripLoose
+	}
+	return gripPublic
+}
+
+func (w *walker) mustWait(t *thread, inEscape bool) bool {
+	if w.depth > 0 {
+		return w.isRareDecoded(t)
+	}
+	lineEnded := t.wrapped || isBreak(w.text[len(w.text)-1])
+	switch {
+	case w.kind == domainWindow:
+		return w.isRareWindow(t, lineEnded) && !w.isDictionaryText(w.start, t.end)
+	case lineEnded:
+		// A line that ends in "password" is complete, though password123 is stored.
+		return w.isRareStart(t) && (t.size > minPlainToken || !w.isDictionaryText(w.start, t.end))
+	case t.size < minTelling:
+		encoded := t.escaped && t.size > 1 || inEscape
+		return encoded && len(w.text)-w.start >= minTelling && rareStart(w.index.startCount, 4, chanceBits) < longGram-1
+	}
+	return w.isRareStart(t) || !w.followsToken(w.start)
+}
+
+func (w *walker) isRareStart(t *thread) bool {
+	if t.isHex() {
+		return t.size >= rareStart(w.index.hexStartCount, 4, hexChanceBits)
+	}
+	return t.size >= rareStart(w.index.startCount, 6, chanceBits)
+}
+
+func (w *walker) isRareWindow(t *thread, lineEnded bool) bool {
+	x := w.index
+	switch {
+	case t.kept == longGram:
+		return true
+	case t.size < minTelling || x.crowded():
+		return false
+	case lineEnded:
+		return !t.isHex() && x.windowCount <= fewWrappedWindows
+	}
+	return !t.isHex() || x.hexWindowCount <= fewHexWindows
+}
+
+// isRareDecoded can count three bytes, which took four digits or more.
+func (w *walker) isRareDecoded(t *thread) bool {
+	x := w.index
+	switch {
+	case t.size < minTelling-1:
+		return false
+	case w.kind != domainWindow:
+		return t.size >= minTelling || bits.Len(uint(x.startCount))+chanceBits <= 8*t.size
+	}
+	return t.kept == longGram || t.size >= minTelling && !x.crowded() || x.windowCount <= fewWrappedWindows
+}
+
+// isHex reports whether t's last bytes, up to a gram of them, are all hex digits.
+func (t *thread) isHex() bool {
+	for i := range min(t.size, longGram) {
+		if !isHex(byte(t.last.newer >> (8 * i))) {
+			return false
+		}
+	}
+	return true
+}
