@@ -88,6 +88,21 @@ func benchmarkStream(b *testing.B, s *session, text []byte) {
 	b.ReportMetric(float64(total)/float64(len(text)), "best-ns/B")
 }
 
+func BenchmarkFindings(b *testing.B) {
+	r := seeded(1)
+	var text []byte
+	for range 300_000 {
+		text = fmt.Appendf(text, "request token=%s took 12 ms\n", randomText(r, alnum, 40))
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		stream := newSession().useDetectors().NewStream(detect.Hint{})
+		for write := range slices.Chunk(text, 64<<10) {
+			stream.Write(write)
+		}
+	}
+}
+
 func BenchmarkKeystroke(b *testing.B) {
 	s := newSession()
 	s.fill(seeded(1), 1000, alnum)

@@ -35,6 +35,12 @@ type Finder interface {
 	Scan(window []byte, from int, final bool) (found []detect.Finding, settled int)
 }
 
+// HarmlessFinder is a Finder that knows when a pause can show some of what it has left unsettled.
+type HarmlessFinder interface {
+	// Harmless returns how many bytes after the last Scan's settled give nothing away.
+	Harmless() int
+}
+
 // Masker is the setting in which streams and texts are masked.
 type Masker struct {
 	Index *Index

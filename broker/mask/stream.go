@@ -158,7 +158,10 @@ func (s *Stream) analyse(more bool) {
 	s.targets = spareMargins(s.buf, s.targets)
 
 	s.resume, s.hold, s.firm = s.settled, s.settled, s.settled
-	if len(s.buf)-s.settled < minTelling {
+	if f, ok := s.finder.(HarmlessFinder); ok {
+		s.firm = min(len(s.buf), s.firm+f.Harmless())
+	}
+	if len(s.buf)-s.firm < minTelling {
 		s.firm = len(s.buf)
 	}
 	s.public = s.firm

@@ -5,11 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
-	"io/fs"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 )
 
 // input is size bytes of unit, repeated.
@@ -35,30 +30,6 @@ func (b *bench) inputs() []input {
 		{"a near-miss on each line", 50 * mb, misses},
 		{"a secret on each line", 50 * mb, secrets},
 	}
-}
-
-// goSource returns the first size bytes of the Go files in the toolchain's source tree.
-func goSource(size int) ([]byte, error) {
-	root, err := exec.Command("go", "env", "GOROOT").Output()
-	if err != nil {
-		return nil, err
-	}
-	var text []byte
-	err = filepath.WalkDir(filepath.Join(strings.TrimSpace(string(root)), "src"), func(path string, entry fs.DirEntry, err error) error {
-		if len(text) >= size {
-			return fs.SkipAll
-		}
-		if err != nil || entry.IsDir() || filepath.Ext(path) != ".go" {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		text = append(text, data...)
-		return err
-	})
-	if err == nil && len(text) < size {
-		err = fmt.Errorf("the Go source tree has only %d bytes", len(text))
-	}
-	return text[:min(len(text), size)], err
 }
 
 // repeater reads unit for ever.

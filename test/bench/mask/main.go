@@ -28,9 +28,13 @@ type bench struct {
 func main() {
 	measure.Main(func(m *measure.Bench) (err error) {
 		b := &bench{Bench: m}
-		if b.source, err = goSource(sourceSize); err != nil {
+		if b.source, err = measure.GoSource(func(string) bool { return true }); err != nil {
 			return err
 		}
+		if len(b.source) < sourceSize {
+			return fmt.Errorf("the Go source tree has only %d bytes", len(b.source))
+		}
+		b.source = b.source[:sourceSize]
 		if err := b.storeUpTo(1000); err != nil {
 			return err
 		}
