@@ -18,6 +18,7 @@ type launchCommands struct {
 
 	Shell    shellCmd    `cmd:"" passthrough:"" hidden:"" name:"__shell"`
 	ToolHook toolHookCmd `cmd:"" hidden:"" name:"__tool-hook"`
+	CodexMCP codexMCPCmd `cmd:"" hidden:"" name:"__codex-mcp"`
 }
 
 type launchCmd struct {
@@ -51,3 +52,7 @@ func (c *toolHookCmd) Run() error {
 	}
 	return nil
 }
+
+type codexMCPCmd struct{}
+
+func (codexMCPCmd) Run() error { return exit(clients.CodexMCP()) }

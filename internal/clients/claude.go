@@ -30,8 +30,9 @@ var claudeUserOnly = []string{
 
 // claude pins its routes with --settings, which beats both the environment and a project's settings.
 type claude struct {
-	flag settings // the user's own --settings
-	user settings // with flag merged in
+	flag    settings // the user's own --settings
+	user    settings // with flag merged in
+	managed settings
 }
 
 func (c *claude) route(l *launch) (routes, error) {
@@ -83,7 +84,7 @@ func (c *claude) variable(name string) string {
 }
 
 // checkManaged refuses an administrator's settings that decide a route, since nothing overrides those.
-func (c *claude) checkManaged(l *launch) error {
+func (c *claude) checkManaged(l *launch) (err error) {
 	dir := "/etc/claude-code"
 	switch runtime.GOOS {
 	case "darwin":
@@ -92,12 +93,12 @@ func (c *claude) checkManaged(l *launch) error {
 		dir = filepath.Join(os.Getenv("ProgramFiles"), "ClaudeCode")
 	}
 	parts, _ := filepath.Glob(filepath.Join(dir, "managed-settings.d", "*.json"))
-	managed, err := readSettings(append(inside(dir, "managed-settings.json"), parts...)...)
+	c.managed, err = readSettings(append(inside(dir, "managed-settings.json"), parts...)...)
 	if err != nil {
 		return err
 	}
 	for _, name := range slices.Concat(claudeDetours, []string{claudeBaseURL, claudePrefix}) {
-		if enabled(managed.text("env", name)) {
+		if enabled(c.managed.text("env", name)) {
 			return l.unprotected("the managed settings in "+dir+" set "+name, "ask their administrator to move it to the users' own settings")
 		}
 	}
@@ -115,20 +116,10 @@ func (c *claude) configure(l *launch) error {
 	l.replace(claudeBaseURL, l.gateway.URL(gateway.Anthropic), c.variable(claudeBaseURL))
 	pinned := []string{claudeBaseURL, "NO_PROXY", "no_proxy"}
 	if l.wrapsShell {
-		prefix, err := l.dir.shim(claudeShim)
-		if err != nil {
+		if err := c.wrapShell(l); err != nil {
 			return err
 		}
-		if err := l.dir.shims("bash", "zsh"); err != nil {
-			return err
-		}
-		l.replace(claudePrefix, prefix, c.variable(claudePrefix))
 		pinned = append(pinned, claudePrefix)
-		if err := l.serveHooks(false); err != nil {
-			return err
-		}
-		hooks := get[[]settings](c.flag, "hooks", "PreToolUse")
-		set(c.flag, append(hooks, claudeHook(l.dir.hookCommand())), "hooks", "PreToolUse")
 	}
 	for _, name := range pinned {
 		pin(name, l.env[name])
@@ -143,6 +134,22 @@ func (c *claude) configure(l *launch) error {
 	set(servers, l.mcpServer(), "mcpServers", mcpName)
 	l.args = append(arguments{"--settings=" + path, "--mcp-config=" + string(encode(servers))}, l.args...)
 	return err
+}
+
+func (c *claude) wrapShell(l *launch) error {
+	if err := l.dir.shims(claudeShim, "bash", "zsh"); err != nil {
+		return err
+	}
+	l.replace(claudePrefix, filepath.Join(l.dir.bin(), claudeShim), c.variable(claudePrefix))
+	// Only the sandbox needs the hook, which costs three processes a command. A person can turn the sandbox on at any time.
+	project, err := readSettings(upwards(l.workDir, inside(".claude", "settings.json", "settings.local.json")...)...)
+	if l.args.find("-p", "--print") != "" && !c.servesProgram(l.args) && err == nil &&
+		c.user["sandbox"] == nil && c.managed["sandbox"] == nil && project["sandbox"] == nil {
+		return nil
+	}
+	hooks := get[[]settings](c.flag, "hooks", "PreToolUse")
+	set(c.flag, append(hooks, claudeHook(l.dir.hookCommand())), "hooks", "PreToolUse")
+	return l.serveHooks(false)
 }
 
 func claudeHook(command string) settings {

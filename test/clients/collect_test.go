@@ -49,7 +49,7 @@ func TestCollectedValueIsUsedByItsHandle(t *testing.T) {
 				return provider.Do(u.MCP("await_secret", driver.Object("request_id", id[1])))(r)
 			},
 			func(r provider.Request) provider.Reply {
-				for match := range bindings.FindHandles([]byte(strings.NewReplacer(`\u003c`, "<", `\u003e`, ">").Replace(r.Result))) {
+				for match := range bindings.FindHandles([]byte(r.Result)) {
 					return provider.Do(u.Shell(digestOf(match.Handle.String())))(r)
 				}
 				return provider.Reply{Text: "no handle: " + r.Result}
@@ -58,6 +58,8 @@ func TestCollectedValueIsUsedByItsHandle(t *testing.T) {
 		harness.Contains(t, result.Stdout, "done")
 		turns := u.provider.Turns()
 		harness.Contains(t, turns[len(turns)-1].Result, harness.Digest(value))
+		// It would get around the client's rules for commands.
+		harness.Lacks(t, turns[0].Text, "pentect__exec", "pentect_exec")
 		u.neverSent(value)
 		harness.Equal(t, strings.Join(harness.FilesHolding(t, u.Root, value), " "), "")
 	})
