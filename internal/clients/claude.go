@@ -128,6 +128,8 @@ func (c *claude) configure(l *launch) error {
 	pin("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1")
 	set(c.flag, false, "remoteControlAtStartup")
 
+	set(c.flag, append(get[[]string](c.flag, "permissions", "deny"), "mcp__"+mcpName+"__"+mcpExec), "permissions", "deny")
+
 	// A file keeps the gateway's token out of the process list.
 	path, err := l.dir.write("settings.json", encode(c.flag))
 	servers := settings{}

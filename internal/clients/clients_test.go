@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +50,21 @@ func TestProjectsRegionCannotChooseTheHost(t *testing.T) {
 	} {
 		if got := vertexHost(location); got != want {
 			t.Errorf("%s gave %q, want %q", location, got, want)
+		}
+	}
+}
+
+func TestOnlyAPlainProgramCallReplacesTheShell(t *testing.T) {
+	self := quote(os.Args[0])
+	for text, want := range map[string]bool{
+		self + " --port=1 " + quote("it's; here"): true,
+		self + " && " + self:                      false,
+		self + "\n" + self:                        false,
+		"A=1 " + self:                             false,
+		"exit 2":                                  false,
+	} {
+		if got := isProgramCall(text); got != want {
+			t.Errorf("%q gave %v", text, got)
 		}
 	}
 }

@@ -101,6 +101,7 @@ func (c *codex) configure(l *launch) error {
 	c.overrideText("mcp_servers."+mcpName+".command", server.Command)
 	c.override("mcp_servers."+mcpName+".args", string(encode(server.Args)))
 	c.override("mcp_servers."+mcpName+".env_vars", string(encode(ask.EnvNames())))
+	c.override("mcp_servers."+mcpName+".disabled_tools", string(encode([]string{mcpExec})))
 	for _, name := range sortedKeys(server.Env) {
 		c.overrideText("mcp_servers."+mcpName+".env."+name, server.Env[name])
 	}

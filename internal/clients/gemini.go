@@ -144,6 +144,7 @@ func (g *gemini) configure(l *launch) error {
 func (*gemini) addExtension(l *launch) error {
 	manifest := settings{"name": encode(mcpName), "version": encode("1.0.0")}
 	set(manifest, l.mcpServer(), "mcpServers", mcpName)
+	set(manifest, []string{mcpExec}, "mcpServers", mcpName, "excludeTools")
 	if _, err := l.dir.write(filepath.Join(mcpName, "gemini-extension.json"), encode(manifest)); err != nil {
 		return err
 	}

@@ -18,7 +18,11 @@ import (
 	"pentect/internal/gateway"
 )
 
-const mcpName = "pentect"
+const (
+	mcpName = "pentect"
+	// mcpExec is the server's tool that each launcher turns off: it would run commands past the client's rules and sandbox.
+	mcpExec = "exec"
+)
 
 // launch is one run of a client.
 type launch struct {

@@ -2,6 +2,7 @@ package clients
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -179,6 +180,7 @@ func (o *opencode) configure(l *launch) error {
 	set(o.inline, settings{
 		"type": encode("local"), "command": encode(append([]string{server.Command}, server.Args...)), "environment": encode(server.Env),
 	}, "mcp", mcpName)
+	o.denyExec(l)
 	if l.wrapsShell {
 		l.plan.Shell = findShell(o.project.text("shell"), o.user.text("shell"), os.Getenv("SHELL"), platformShell(), "bash", "sh")
 		shim, err := l.dir.shim(filepath.Base(l.plan.Shell))
@@ -189,6 +191,16 @@ func (o *opencode) configure(l *launch) error {
 	}
 	l.replace(opencodeConfig, string(encode(o.inline)), os.Getenv(opencodeConfig))
 	return nil
+}
+
+// denyExec appends to the text of the user's rules, since the last rule that matches wins.
+func (*opencode) denyExec(l *launch) {
+	const name = "OPENCODE_PERMISSION"
+	own, before := strings.TrimSpace(os.Getenv(name)), "{"
+	if rules := (settings{}); json.Unmarshal([]byte(own), &rules) == nil && len(rules) > 0 {
+		before = strings.TrimSuffix(own, "}") + ","
+	}
+	l.replace(name, before+`"`+mcpName+"_"+mcpExec+`":"deny"}`, own)
 }
 
 func (*opencode) servesProgram(args arguments) bool { return args.startsWith("acp") }

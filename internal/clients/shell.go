@@ -92,46 +92,6 @@ func (c *shellCall) isAgents(text string) bool {
 	return true
 }
 
-// claudePrefix gets one text, which loads a snapshot of the user's shell and then has the command in an eval.
-func (c *shellCall) claudePrefix() (int, error) {
-	if len(c.args) != 1 {
-		return fault.Status, fault.New("Claude Code called its shell prefix in an unknown way", "`pentect doctor` shows the version that was tested")
-	}
-	text, shim := c.args[0], func(name string) string { return filepath.Join(c.dir.bin(), name) }
-	if !c.isAgents(text) {
-		return c.underUsersPrefix(text)
-	}
-	shell := claudeShell(c.env)
-	command := envShell + "=" + quote(shell) + " exec " + quote(shim(filepath.Base(shell)), "-c", text)
-	if snapshot, rest, found := strings.Cut(text, " && eval "); found && filepath.Base(shell) == "zsh" && len(references(rest)) > 0 {
-		// References are rewritten for bash, which cannot read zsh's snapshot but can inherit what it exports.
-		command = "exec " + quote(shell, "-c", snapshot+" && exec "+quote(shim("bash"), "-c", "eval "+rest))
-	} else if c.env[claudePrefix] == "" {
-		c.shell, c.args = shell, []string{"-c", text}
-		return c.run(text)
-	}
-	return c.underUsersPrefix(command)
-}
-
-// underUsersPrefix keeps a prefix of the user's own, which may be an audit log or a sandbox, on the outside.
-func (c *shellCall) underUsersPrefix(text string) (int, error) {
-	if prefix := c.env[claudePrefix]; prefix != "" {
-		if _, err := exec.LookPath(prefix); err == nil {
-			prefix = quote(prefix)
-		}
-		text = prefix + " " + quote(text)
-	}
-	return replaceProcess("/bin/sh", []string{"-c", text}, c.env.list())
-}
-
-// claudeShell chooses as Claude Code does.
-func claudeShell(env environment) string {
-	preferred := slices.DeleteFunc([]string{env["CLAUDE_CODE_SHELL"], env["SHELL"]}, func(shell string) bool {
-		return filepath.Base(shell) != "bash" && filepath.Base(shell) != "zsh"
-	})
-	return findShell(append(preferred, "zsh", "bash")...)
-}
-
 // findShell returns the first of the candidates that is installed and reads POSIX syntax.
 func findShell(candidates ...string) string {
 	for _, candidate := range candidates {
