@@ -18,6 +18,8 @@ type Outbound struct {
 	Texts [][]byte `json:"-"`
 	// HoldsFor is the revision of this broker's index whose values are all hidden in Texts. Current is that at the end of the call.
 	HoldsFor, Current uint64
+	// Unsaved says that SaveTraces has work to do.
+	Unsaved bool
 }
 
 type outboundReply struct {
@@ -25,8 +27,8 @@ type outboundReply struct {
 	Changed []int
 }
 
-// MaskOutbound is MaskTexts with Remember, for the gateway. authored lists the texts that the model wrote:
-// one that RememberRestored has seen is first turned back into what the provider sent.
+// MaskOutbound is MaskTexts for the gateway, which must call SaveTraces before it sends the result.
+// authored lists the texts that the model wrote: one that RememberRestored has seen is first turned back into what the provider sent.
 func (c *Client) MaskOutbound(texts []mask.Text, authored []int) (Outbound, error) {
 	reply, changed, err := opOutbound.do(c, authored, textBlobs(texts)...)
 	if err != nil {
@@ -65,8 +67,19 @@ var opOutbound = newOp("outbound", func(c *call, authored []int) (reply outbound
 	}
 	reply.Changed = c.replyTexts(masked[:count])
 	c.recordFindings(report.Findings)
+	reply.Unsaved = c.traces.pending() || c.restorations().behind(reply.Current)
+	return reply, nil
+})
+
+// SaveTraces leaves on disk what a later broker needs to hide this one's secrets. From now on, so does storing one.
+func (c *Client) SaveTraces() error {
+	_, _, err := opSaveTraces.do(c, none{})
+	return err
+}
+
+var opSaveTraces = newOp("save-traces", func(c *call, _ none) (none, error) {
 	c.restored.served.Store(true)
-	return reply, c.traceStored()
+	return none{}, c.traceStored()
 })
 
 // traceStored keeps a trace of each secret that would not come back from a file, once the broker has served a gateway.

@@ -28,7 +28,7 @@ type restoredFile struct {
 	open sync.Once
 	file *identity.SealedFile
 	key  identity.Key
-	// served is set by the first request of a gateway.
+	// served is set when a gateway first connects.
 	served atomic.Bool
 
 	mu      sync.Mutex
@@ -68,6 +68,13 @@ func (c *call) restorations() *restoredFile {
 		r.index()
 	})
 	return r
+}
+
+// behind reports whether the index has learnt values since the stored ones were traced.
+func (r *restoredFile) behind(revision uint64) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.tracedAt != revision
 }
 
 func (r *restoredFile) index() {

@@ -64,6 +64,12 @@ func (t *traceFile) note(value []byte, handle bindings.Handle) {
 	}
 }
 
+func (t *traceFile) pending() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.unsaved
+}
+
 // save fails the request that it belongs to, since a value without its trace could reach the provider later.
 func (t *traceFile) save() error {
 	t.mu.Lock()

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"fmt"
+	"strings"
 
 	"pentect/internal/gateway/jsondoc"
 )
@@ -40,7 +41,11 @@ func (w *walker) anthropicHolder(v jsondoc.Value) {
 		}
 		if !w.explainStop(v.Get("tool_use_id").Str(), content) {
 			for block := range content.Elements() {
-				w.anthropicBlock(block)
+				if kind := block.Get("type").Str(); v.Get("role").Present() && kind != "text" && !strings.HasSuffix(kind, "thinking") {
+					w.anthropicBlock(block)
+				} else {
+					w.content(func() { w.anthropicBlock(block) })
+				}
 			}
 		}
 		return true
@@ -67,7 +72,7 @@ func (w *walker) anthropicBlock(v jsondoc.Value) {
 	case "image", "document", "container_upload":
 		w.anthropicMedia(v, textBlock)
 	case "compaction":
-		if v.Get("signature").Empty() {
+		if v.Get("signature").Empty() || w.supplied {
 			w.object(v, nil)
 		} else {
 			w.except(v, v.Get("content"))

@@ -50,6 +50,7 @@ func (s *anthropicStream) next(e event, root jsondoc.Value) {
 	case kind == "message_start":
 		s.out.send(e.edited(restoreAnthropic(s.response, root.Get("message"))...))
 	case kind == "content_block_start" && block.Get("type").Is("tool_use"):
+		s.endBlock(index)
 		s.calls[index] = &heldCall{place: s.out.reserve(), events: []event{e}, opening: root}
 	case kind == "content_block_start" && block.Get("type").Is("text"):
 		s.sendText(e, index, block.Get("text"), false)
@@ -117,5 +118,5 @@ func (s *anthropicStream) finish() {
 
 func anthropicDelta(index int, kind, member string, text []byte) event {
 	const name = "content_block_delta"
-	return event{name, fmt.Appendf(nil, `{"type":%q,"index":%d,"delta":{"type":%q,%q:%s}}`, name, index, kind, member, jsondoc.Quote(text))}
+	return event{name: name, data: fmt.Appendf(nil, `{"type":%q,"index":%d,"delta":{"type":%q,%q:%s}}`, name, index, kind, member, jsondoc.Quote(text))}
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"pentect/internal/gateway/jsondoc"
 	"pentect/internal/media"
@@ -45,17 +46,17 @@ func (w *walker) attach(a attachment, style noteStyle) {
 	if result.Note != "" && a.block.InArray() {
 		w.edit(a.block.After(style([]byte(result.Note))))
 	}
-	w.besideContent(a)
+	w.besideContent(a, result)
 }
 
-// besideContent masks the rest of an attachment's block, such as its file name or its link.
-func (w *walker) besideContent(a attachment) {
-	skipped := []jsondoc.Value{a.mediaType, a.holder}
-	if !a.link || isDataURL(a.content) {
+// besideContent masks the rest of an attachment's block, such as its file name, its link or its media type.
+func (w *walker) besideContent(a attachment, result media.Result) {
+	skipped := []jsondoc.Value{a.holder}
+	if replaced := result.Verdict != media.Clean && result.Verdict != media.Unscanned; replaced {
+		skipped = append(skipped, a.content, a.mediaType)
+	} else if a.content.Kind() == jsondoc.String {
 		skipped = append(skipped, a.content)
-	}
-	if a.mediaType.Present() && !isMediaType(a.mediaType.Str()) {
-		w.fail(w.unknownFormat("media type", a.mediaType.Str()))
+		w.unread(a, result)
 	}
 	w.except(a.block, skipped...)
 	if a.holder.Present() {
@@ -63,9 +64,23 @@ func (w *walker) besideContent(a attachment) {
 	}
 }
 
-func isMediaType(text string) bool {
-	main, _, _ := strings.Cut(text, "/")
-	return text == "" || slices.Contains([]string{"image", "text", "application", "audio", "video"}, strings.ToLower(main))
+// unread masks what the inspector has not read of content that goes out: a data: URL's header, or text that is no file.
+func (w *walker) unread(a attachment, result media.Result) {
+	// longestValue is where base64 is likelier to be a file than a value that happens to decode.
+	const longestValue = 256
+	text := a.content.Text()
+	switch {
+	case a.link && !isDataURL(a.content), result.Verdict == media.Unscanned && (len(text) <= longestValue || !isFile(text)):
+		w.add(a.content, "", text)
+	case isDataURL(a.content):
+		header, _, _ := bytes.Cut(text, []byte(","))
+		w.add(a.content, "", header)
+	}
+}
+
+func isFile(text []byte) bool {
+	_, _, ok := decodeContent(text)
+	return ok
 }
 
 func noteText(result media.Result) []byte {
@@ -156,8 +171,9 @@ func (w *walker) embeddedContent(v jsondoc.Value) jsondoc.Value {
 		return jsondoc.Value{}
 	}
 	content := v.Get("data", "blob")
-	if _, _, ok := decodeContent(content.Text()); !ok {
-		return jsondoc.Value{}
+	data, _, ok := decodeContent(content.Text())
+	if kind := mediaType.Str(); !ok || (strings.HasPrefix(kind, "text/") || isJSONType(kind)) && !utf8.Valid(data) && len(data) < shortText {
+		return jsondoc.Value{} // plain text, even if it is spelled like base64
 	}
 	w.embedded(attachment{content: content})
 	return content
@@ -170,6 +186,7 @@ func (w *walker) embedded(a attachment) {
 	case media.Covered:
 		w.cover(a, result)
 	default:
+		w.unread(a, result)
 	}
 }
 

@@ -132,8 +132,8 @@ func (b *batch) maskInside(s sessionStore, result masked, hits []int) (masked, e
 		return masked{}, err
 	}
 	for n, i := range hits {
-		if edits := plans[n].finish(&inner, innerResult); len(edits) > 0 {
-			result.texts[i] = jsondoc.Apply(result.or(i, b.texts[i].Data), edits)
+		if plans[n].settle(&inner, innerResult); len(plans[n].edits) > 0 {
+			result.texts[i] = jsondoc.Apply(result.or(i, b.texts[i].Data), plans[n].edits)
 		}
 	}
 	result.current = innerResult.current

@@ -61,7 +61,7 @@ func (w *walker) chatContent(message, content jsondoc.Value) {
 		w.data(content, "")
 	default:
 		for part := range content.Elements() {
-			w.chatPart(part)
+			w.content(func() { w.chatPart(part) })
 		}
 	}
 }

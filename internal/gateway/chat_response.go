@@ -40,6 +40,8 @@ type chatStream struct {
 	*response
 	out     *eventWriter
 	choices map[int]*chatChoice
+	// released counts the calls that each choice has sent. Some servers finish a choice after every call.
+	released map[int]int
 	// last is the model for the chunks that the gateway adds.
 	last jsondoc.Value
 }
@@ -62,11 +64,11 @@ type chatCall struct {
 }
 
 func newChatStream(r *response, out *eventWriter) streamRewriter {
-	return &chatStream{response: r, out: out, choices: map[int]*chatChoice{}}
+	return &chatStream{response: r, out: out, choices: map[int]*chatChoice{}, released: map[int]int{}}
 }
 
 func (s *chatStream) next(e event, root jsondoc.Value) {
-	if isDone(e) {
+	if e.isDone() {
 		for _, index := range slices.Sorted(maps.Keys(s.choices)) {
 			s.release(index)
 		}
@@ -190,13 +192,14 @@ func (s *chatStream) function(c *chatCall) []byte {
 func (s *chatStream) release(index int) {
 	choice := s.choices[index]
 	delete(s.choices, index)
-	for i, c := range choice.calls {
+	for _, c := range choice.calls {
 		member := "function"
 		if c.custom {
 			member = "custom"
 		}
 		members := append(c.others, fmt.Appendf(nil, "%q:%s", member, s.function(c)))
-		s.sendDelta(index, fmt.Appendf(nil, `{"tool_calls":[{"index":%d,%s}]}`, i, bytes.Join(members, []byte(","))))
+		s.sendDelta(index, fmt.Appendf(nil, `{"tool_calls":[{"index":%d,%s}]}`, s.released[index], bytes.Join(members, []byte(","))))
+		s.released[index]++
 	}
 	if choice.legacy != nil {
 		s.sendDelta(index, fmt.Appendf(nil, `{"function_call":%s}`, s.function(choice.legacy)))

@@ -3,9 +3,14 @@ package gateway
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
+	"pentect/broker"
 	"pentect/broker/mask"
 	"pentect/internal/fault"
 	"pentect/internal/gateway/jsondoc"
@@ -54,28 +59,56 @@ func (s *Server) mention(text string) string {
 	return "(not shown)"
 }
 
-// writeError answers in the provider's own format. An error that is not a refusal comes from the broker, and may pass.
-func writeError(w http.ResponseWriter, style errorStyle, err error) {
-	status := http.StatusServiceUnavailable
+// statusOf asks the client to try again only if the broker is away. What a broker has refused, it would refuse again.
+func statusOf(err error) int {
 	if r, ok := errors.AsType[refusal](err); ok {
-		status = r.status
+		return r.status
 	}
+	if errors.Is(err, broker.ErrBrokerGone) || errors.Is(err, broker.ErrNotRunning) || errors.Is(err, net.ErrClosed) {
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusBadRequest
+}
+
+// writeError answers in the provider's own format.
+func writeError(w http.ResponseWriter, style errorStyle, err error) {
+	status := statusOf(err)
 	message := jsondoc.Quote(strings.ReplaceAll(strings.TrimSpace(fault.Message(err)), "\n  ", "; "))
 	kind, code := "invalid_request_error", "INVALID_ARGUMENT"
-	if status >= http.StatusInternalServerError {
+	switch {
+	case status >= http.StatusInternalServerError:
 		kind, code = "api_error", "UNAVAILABLE"
-	} else {
+	case status == http.StatusRequestEntityTooLarge && style == anthropicErrors:
+		kind = "request_too_large"
+	}
+	if status <= http.StatusInternalServerError {
 		w.Header().Set("X-Should-Retry", "false")
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
+	var body []byte
 	switch style {
 	case anthropicErrors:
-		_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"message":%s}}`, kind, message)
+		body = fmt.Appendf(nil, `{"type":"error","error":{"type":%q,"message":%s}}`, kind, message)
 	case geminiErrors:
-		_, _ = fmt.Fprintf(w, `{"error":{"code":%d,"message":%s,"status":%q}}`, status, message, code)
+		body = fmt.Appendf(nil, `{"error":{"code":%d,"message":%s,"status":%q}}`, status, message, code)
 	case openAIErrors:
-		_, _ = fmt.Fprintf(w, `{"error":{"message":%s,"type":%q,"param":null,"code":"pentect_blocked"}}`, message, kind)
+		body = fmt.Appendf(nil, `{"error":{"message":%s,"type":%q,"param":null,"code":"pentect_blocked"}}`, message, kind)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+}
+
+// answerRefused sends an error at once, and then takes the rest of the request. Many clients read nothing until they
+// have sent it all, and would take a closed connection for a fault of the network and try again.
+func answerRefused(w http.ResponseWriter, r *http.Request, style errorStyle, err error) {
+	const patience = 10 * time.Second
+	control := http.NewResponseController(w)
+	_ = control.EnableFullDuplex()
+	w.Header().Set("Connection", "close")
+	writeError(w, style, err)
+	if control.Flush() == nil && control.SetReadDeadline(time.Now().Add(patience)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
 	}
 }
 

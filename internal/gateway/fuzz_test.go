@@ -39,9 +39,10 @@ func (oneValue) Mask(texts []mask.Text, _ []int) (masked, error) {
 	return result, nil
 }
 
-func (oneValue) Check(h bindings.Handle) (live bool, lost, err error) {
-	return h.Label == "KEY", nil, nil
+func (oneValue) Check(h bindings.Handle) (toolcall.State, error) {
+	return toolcall.State{Live: h.Label == "KEY"}, nil
 }
+func (oneValue) Hide(content []byte) ([]byte, error)   { return content, nil }
 func (oneValue) Fetch(bindings.Handle) ([]byte, error) { return []byte(fuzzValue), nil }
 func (oneValue) Show(bindings.Handle) []byte           { return []byte("shown") }
 func (oneValue) Remember([]byte, []jsondoc.Edit) error { return nil }
@@ -161,20 +162,20 @@ func responseSeeds(e endpoint) (whole string, events []event) {
 func checkResponse(t *testing.T, e endpoint, text string, cut func(io.Reader) io.Reader) {
 	s, format := serverWithoutBroker(), routeOf(e).format
 	if root, err := jsondoc.Parse([]byte(text)); err == nil {
-		if restored := root.With(format.restore(s.newResponse(), root)...); jsondoc.Valid(root.Raw()) && !jsondoc.Valid(restored) {
+		if restored := root.With(format.restore(s.newResponse(jsondoc.Value{}), root)...); jsondoc.Valid(root.Raw()) && !jsondoc.Valid(restored) {
 			t.Fatalf("not JSON: %s", restored)
 		}
 		return
 	}
 	var whole, inPieces bytes.Buffer
-	_ = s.newResponse().relay(format, &whole, strings.NewReader(text), false)
-	_ = s.newResponse().relay(format, &inPieces, cut(strings.NewReader(text)), false)
+	_ = s.newResponse(jsondoc.Value{}).relay(format, &whole, strings.NewReader(text), false)
+	_ = s.newResponse(jsondoc.Value{}).relay(format, &inPieces, cut(strings.NewReader(text)), false)
 	if !bytes.Equal(whole.Bytes(), inPieces.Bytes()) {
 		t.Fatalf("the result depends on the reads:\n%s\n%s", &whole, &inPieces)
 	}
 	for e, err := range readEvents(&whole) {
 		harness.Check(t, err)
-		if _, err := jsondoc.Parse(e.data); err != nil && !isDone(e) {
+		if _, err := jsondoc.Parse(e.data); err != nil && !e.isDone() {
 			t.Fatalf("not JSON: %s", e.data)
 		}
 	}

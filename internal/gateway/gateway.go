@@ -179,7 +179,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if err != nil && r.Context().Err() == nil {
 		s.store.Refused("the gateway blocked a request")
-		writeError(w, x.format.errors, err)
+		answerRefused(w, r, x.format.errors, err)
 	}
 }
 

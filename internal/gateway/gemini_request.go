@@ -102,7 +102,7 @@ func (w *walker) geminiFile(a attachment, uri jsondoc.Value, style noteStyle) {
 func (w *walker) geminiMember(part jsondoc.Value, name string, v jsondoc.Value) bool {
 	switch name = camel(name); {
 	case name == "text":
-		return part.Get("thought").True() && !part.Get("thoughtSignature", "thought_signature").Empty() && v.Kind() == jsondoc.String
+		return w.authored && part.Get("thought").True() && !part.Get("thoughtSignature", "thought_signature").Empty() && v.Kind() == jsondoc.String
 	case name == "functionCall":
 		if edits := w.originalCall(v.Get("id").Str(), v.Get("name"), v.Get("args")); edits != nil {
 			w.instead(v, v.With(edits...), func(original jsondoc.Value) { w.object(original, nil) })
@@ -136,5 +136,5 @@ func (w *walker) geminiResult(v jsondoc.Value) {
 func (w *walker) geminiResultMembers(v jsondoc.Value) {
 	parts := v.Get("parts")
 	w.except(v, parts)
-	w.geminiParts(parts, geminiTextFile)
+	w.content(func() { w.geminiParts(parts, geminiTextFile) })
 }

@@ -26,12 +26,21 @@ func (s *Server) maskHead(r *http.Request) (revision, error) {
 	}
 	pairs := strings.Split(r.URL.RawQuery, "&")
 	for i, pair := range pairs {
-		name, value, _ := strings.Cut(pair, "=")
+		name, _, _ := strings.Cut(pair, "=")
 		if pair == "" || slices.Contains([]string{"key", "api-key", "access_token", "pageToken", "page_token"}, name) {
 			continue
 		}
-		add("", queryText(name), func(masked string) { pairs[i] = url.QueryEscape(masked) + pairs[i][len(name):] })
-		add(name, queryText(value), func(masked string) { pairs[i] = strings.TrimSuffix(pairs[i], value) + url.QueryEscape(masked) })
+		sides, fields := strings.SplitN(pair, "=", 2), [...]string{"", name}
+		for n, side := range sides {
+			set := func(masked string) {
+				sides[n] = url.QueryEscape(masked)
+				pairs[i] = strings.Join(sides, "=")
+			}
+			if strings.Contains(side, "+") { // a value may have been put in without being escaped
+				add(fields[n], side, set)
+			}
+			add(fields[n], queryText(side), set)
+		}
 	}
 	result, err := s.store.Mask(texts, nil)
 	if err != nil {

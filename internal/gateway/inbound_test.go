@@ -196,7 +196,7 @@ func TestOtherFramings(t *testing.T) {
 		_, _ = io.WriteString(packed, ": hello\n\ndata: "+chunk(handle))
 		_ = packed.Close()
 	})
-	harness.Equal(t, r.post(gemini, "{}").body, "data: "+chunk(r.token)+"\n\n")
+	harness.Equal(t, r.post(gemini, "{}").body, ": hello\n\ndata: "+chunk(r.token)+"\n\n")
 }
 
 func TestStructuredOutputStaysJSON(t *testing.T) {
@@ -226,7 +226,7 @@ func TestClientHearsSomethingWhileALongCallIsHeld(t *testing.T) {
 			_ = writer.Close()
 		}()
 		var got strings.Builder
-		harness.Check(t, serverWithoutBroker().newResponse().relay(responsesFormat(), &got, reader, false))
+		harness.Check(t, serverWithoutBroker().newResponse(jsondoc.Value{}).relay(responsesFormat(), &got, reader, false))
 		alive := responsesFormat().keepAlive
 		harness.Equal(t, strings.Count(got.String(), alive), 4)
 		harness.Equal(t, strings.ReplaceAll(got.String(), alive, ""), frames(events...))
@@ -242,4 +242,45 @@ func TestReasonGoesOnlyToTheStoppedCallsResult(t *testing.T) {
 
 	sameID := `,{"type":"function_call","call_id":"call0","name":"t","arguments":"{}"},{"type":"function_call_output","call_id":"call0","output":"fine"}]}`
 	harness.Contains(t, r.send(responses, strings.TrimSuffix(s.history(got, "unknown tool"), "]}")+sameID), "already running", sameID)
+}
+
+func TestStreamWithoutHandlesPassesByteForByte(t *testing.T) {
+	r := newRig(t)
+	stream := ": hello\n\nid: 1\r\nretry: 5\r\nevent:x\r\ndata:{\"a\":\r\ndata: 1}\r\n\r\ndata: not JSON\n\ndata: [DONE]\n\n{\n \"error\": {\"code\": 503}\n}\n"
+	for _, e := range fuzzed {
+		r.replyWith("text/event-stream", stream)
+		harness.Equal(t, r.post(e, "{}").body, stream)
+	}
+}
+
+func TestResponsesCallWithoutAnnouncementOrIndex(t *testing.T) {
+	r := newRig(t)
+	const item = `"item":{"type":"function_call","id":"i","call_id":"c","name":"t","arguments":"{\"a\":\"<H>\"}"}}`
+	delta := `{"type":"response.function_call_arguments.delta","item_id":"i","delta":"{\"a\":\"<H>\"}"}`
+	for _, events := range [][]string{
+		{delta, `{"type":"response.output_item.done",` + item},
+		{`{"type":"response.output_item.added","output_index":2,` + item, delta, `{"type":"response.output_item.done","output_index":2,` + item},
+	} {
+		harness.Equal(t, strings.Count(r.events(responses, events...), r.token), len(events))
+	}
+}
+
+func TestChatCallsAfterAFinishGetNewIndexes(t *testing.T) {
+	const chunk = `{"choices":[{"delta":{"tool_calls":[{"index":0,"id":"a","function":{"name":"t","arguments":"{}"}}]},"finish_reason":"tool_calls"}]}`
+	harness.Contains(t, newRig(t).events(chat, chunk, chunk), `"tool_calls":[{"index":0`, `"tool_calls":[{"index":1`)
+}
+
+func TestDescriptionTellsAShellWithAnyName(t *testing.T) {
+	r := newRig(t)
+	const tool = `{"name":"do","description":"Runs a shell command."}`
+	for name, request := range map[string]string{
+		"messages": `{"tools":[` + tool + `]}`, "responses": `{"input":[{"type":"additional_tools","tools":[` + tool + `]}]}`,
+		"chat": `{"tools":[{"function":` + tool + `}]}`, "gemini": `{"tools":[{"functionDeclarations":[` + tool + `]}]}`,
+	} {
+		whole, _ := sdks[name].write(turn{calls: []turnCall{{"do", r.fill(`{"line":"deploy <H>"}`)}}})
+		r.replyWith("application/json", whole)
+		got := r.post(sdks[name].endpoint, request).body
+		harness.Contains(t, got, " exec --session")
+		harness.Lacks(t, got, r.token)
+	}
 }

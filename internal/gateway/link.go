@@ -3,7 +3,9 @@ package gateway
 import (
 	"errors"
 	"net"
+	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"pentect/broker"
 )
@@ -16,6 +18,10 @@ const maxConnections = 4
 type link struct {
 	session *broker.Session
 	watch   string
+
+	// unsaved says that the broker has traces to save. Whoever finds it false has waited for saving, so they are on disk.
+	unsaved atomic.Bool
+	saving  sync.Mutex
 
 	mu sync.Mutex
 	// anchor keeps the session from idling out, and leads new connections to the same broker.
@@ -46,7 +52,7 @@ func (l *link) attach(gone int) error {
 		err = client.Watch(l.watch)
 	}
 	if err == nil {
-		_, err = client.MaskOutbound(nil, nil) // leaves the traces for a successor
+		err = client.SaveTraces()
 	}
 	if err != nil {
 		return errors.Join(err, client.Close())
@@ -61,9 +67,10 @@ func (l *link) attach(gone int) error {
 func (l *link) do(request func(*connection) error) error {
 	tried, err := l.try(request)
 	if errors.Is(err, broker.ErrBrokerGone) {
-		if err = l.attach(tried); err == nil {
-			_, err = l.try(request)
+		if err = l.attach(tried); err != nil {
+			return refusal{err, http.StatusServiceUnavailable}
 		}
+		_, err = l.try(request)
 	}
 	return err
 }

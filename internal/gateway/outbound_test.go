@@ -3,12 +3,17 @@
 package gateway
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -293,4 +298,87 @@ func TestConcurrentRequestsThatFindValues(t *testing.T) {
 	for _, request := range r.seen() {
 		harness.Lacks(t, request.body, found...)
 	}
+}
+
+func TestNothingInAPromptOrAResultIsExempt(t *testing.T) {
+	r := newRig(t)
+	r.inspector = fakeInspector{}
+	const sealed = `"id":"<S>","signature":"<S>","encrypted_content":"<S>","citations":[{"id":"<S>"}]`
+	thinking := `{"type":"thinking","thinking":"<S>","signature":"x"},{"type":"redacted_thinking","data":"<S>"},{"type":"text",` + sealed + `}`
+	clean := encoded("clean?")
+	for _, c := range []struct {
+		slotIn
+		blocks string
+	}{
+		{inMessage, thinking}, {inChat, thinking}, {inToolResult, thinking + `,{"type":"compaction","content":"<S>","signature":"x"}`},
+		{inInput, `{"type":"input_text",` + sealed + `}`}, {inOutput, `{"type":"output_text",` + sealed + `}`},
+		{inParts, `{"text":"<S>","thought":true,"thoughtSignature":"x"}`}, {inResponse, `{"text":"a","thoughtSignature":"<S>"}`},
+		{inMessage, `{"type":"image","source":{"type":"base64","media_type":"image/png; name=<S>","data":"` + clean + `"}}`},
+		{inInput, `{"type":"input_image","image_url":"data:image/png;name=<S>;base64,` + clean + `"}`},
+	} {
+		harness.Equal(t, r.send(c.endpoint, c.with(c.blocks)), r.hidden(c.with(c.blocks)))
+	}
+}
+
+func TestTextInAFilesPlaceIsMasked(t *testing.T) {
+	r := newRig(t, func(o *Options) { o.Session.Config.UnscannedImages = config.UnscannedAllow })
+	for _, body := range []string{
+		inMessage.with(`{"type":"document","source":{"type":"base64","data":"not a file: <S>"}}`),
+		conversation(`{"role":"user","content":[{"type":"tool_result","structuredContent":{"mimeType":"image/png","data":"<S>"}}]}`),
+	} {
+		harness.Equal(t, r.send(messages, body), r.hidden(body))
+	}
+	plain := conversation(`{"role":"user","content":[{"type":"tool_result","structuredContent":{"mimeType":"text/plain","data":"test"}}]}`)
+	harness.Equal(t, newRig(t).send(messages, plain), plain)
+}
+
+func TestQueryValueWithAPlus(t *testing.T) {
+	r := newRig(t)
+	first, second := harness.Token()[:9], harness.Token()[:9]
+	r.set("PLUS", first+"+"+second)
+	r.send(endpoint{Anthropic, "/v1/messages?a=b+c&note=" + first + "+" + second}, "{}")
+	harness.Lacks(t, r.last().URL.RawQuery, first, second)
+	harness.Contains(t, r.last().URL.RawQuery, "a=b+c&note=%3C%3CPLUS_")
+}
+
+func TestTurnWithVeryManyValues(t *testing.T) {
+	r := newRig(t)
+	found := "w" + harness.Token()[:9] + "7"
+	input := `{"early":"` + found + `","rows":[` + strings.Repeat(`"a","b","<S>",`, maxSlots) + `0],"password":"` + found + `"}`
+	for e, body := range map[endpoint]string{
+		messages:  conversation(user("<S>"), toolInput(input)),
+		responses: `{"input":[{"type":"function_call","name":"t","arguments":` + quote(input) + `}]}`,
+	} {
+		sent := r.send(e, body)
+		harness.Equal(t, strings.Count(sent, r.fill("<H>")), strings.Count(body, "<S>"))
+		harness.Equal(t, strings.Contains(sent, found) || strings.Contains(sent, r.token), false)
+	}
+}
+
+func TestRefusalReachesAClientThatReadsOnlyAfterSending(t *testing.T) {
+	r := newRig(t)
+	conn, err := net.Dial("tcp", r.host)
+	harness.Check(t, err)
+	defer conn.Close()
+	harness.Check(t, r.request(endpoint{OpenAI, "/embeddings"}, strings.Repeat(" ", 32<<20)).Write(conn))
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	harness.Check(t, err)
+	defer response.Body.Close()
+	harness.Equal(t, response.StatusCode, http.StatusBadRequest)
+}
+
+func TestWhatTheBrokerRefusesIsNotRetried(t *testing.T) {
+	r := newRig(t)
+	traces, err := filepath.Glob(r.session.Dirs.State + "/*.traces")
+	harness.Check(t, err)
+	for _, path := range traces { // a folder in its place makes the file unwritable
+		harness.Check(t, errors.Join(os.Rename(path, path+".kept"), os.Mkdir(path, 0o700)))
+		t.Cleanup(func() { harness.Check(t, errors.Join(os.Remove(path), os.Rename(path+".kept", path))) })
+	}
+	for range 2 {
+		got := r.post(messages, conversation(user(apiKey())))
+		harness.Equal(t, got.status, http.StatusBadRequest)
+		harness.Contains(t, got.body, "cannot record")
+	}
+	harness.Equal(t, len(r.seen()), 0)
 }

@@ -22,19 +22,28 @@ type nestedPlan struct {
 	replacement []byte
 }
 
-func (p *plan) finish(b *batch, result masked) []jsondoc.Edit {
-	edits := p.edits
+// settle turns the slots into edits.
+func (p *plan) settle(b *batch, result masked) {
 	for _, s := range p.slots {
 		switch after := result.texts[s.text]; {
 		case after == nil:
 		case s.value.Kind() == jsondoc.Number:
-			edits = append(edits, s.value.Replace(jsondoc.Quote(after)))
+			p.edits = append(p.edits, s.value.Replace(jsondoc.Quote(after)))
 		default:
-			edits = append(edits, s.value.Splice(difference(b.texts[s.text].Data, after))...)
+			p.edits = append(p.edits, s.value.Splice(difference(b.texts[s.text].Data, after))...)
 		}
 	}
+	p.slots = p.slots[:0]
 	for _, n := range p.nested {
-		if inner := n.finish(b, result); n.replacement != nil {
+		n.settle(b, result)
+	}
+}
+
+// collect returns all the edits of a settled plan.
+func (p *plan) collect() []jsondoc.Edit {
+	edits := p.edits
+	for _, n := range p.nested {
+		if inner := n.collect(); n.replacement != nil {
 			edits = append(edits, n.at.Replace(jsondoc.Apply(n.replacement, inner)))
 		} else {
 			edits = append(edits, n.at.Splice(inner)...)

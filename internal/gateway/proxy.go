@@ -29,6 +29,8 @@ type exchange struct {
 	// r is the client's request, with the path that follows the provider's base. It is masked in place.
 	r        *http.Request
 	revision revision
+	// root is the body as the client sent it, if that is JSON.
+	root jsondoc.Value
 }
 
 func (x *exchange) serve() (err error) {
@@ -67,6 +69,7 @@ func (x *exchange) maskBody(body []byte) ([][]byte, error) {
 	root, err := jsondoc.Parse(body)
 	switch {
 	case err == nil && (root.Kind() == jsondoc.Object || ignore):
+		x.root = root
 		edits, err := x.maskJSON(root)
 		if x.converses && root.Kind() == jsondoc.Object {
 			edits = append(edits, x.format.instruct(root)...)
@@ -93,6 +96,10 @@ func (x *exchange) maskJSON(root jsondoc.Value) ([]jsondoc.Edit, error) {
 
 // forward sends the request with a new body. inspect sees a successful response before the client does.
 func (x *exchange) forward(inspect func(*http.Response) error, body ...[]byte) {
+	if err := x.store.SaveTraces(); err != nil {
+		writeError(x.w, x.format.errors, err)
+		return
+	}
 	setBody(x.r, body...)
 	proxy := httputil.ReverseProxy{
 		Rewrite: x.address, Transport: x.transport, ErrorLog: log.New(io.Discard, "", 0),
@@ -174,7 +181,7 @@ func (x *exchange) restoreResponse(r *http.Response) error {
 	go func() {
 		defer body.Close()
 		defer plain.Close()
-		writer.CloseWithError(contained(func() error { return x.newResponse().relay(x.format, writer, src, isArray) }))
+		writer.CloseWithError(contained(func() error { return x.newResponse(x.root).relay(x.format, writer, src, isArray) }))
 	}()
 	r.Body, r.ContentLength = reader, -1
 	r.Header.Del("Content-Length")
@@ -187,7 +194,7 @@ func (x *exchange) restoreWhole(r *http.Response, src io.Reader) error {
 	if err != nil || errors.Is(parseErr, jsondoc.ErrTooDeep) {
 		return refuse(http.StatusBadGateway, "the provider's answer is cut short, too large or too deeply nested", "try again")
 	}
-	setResponseBody(r, jsondoc.Apply(body, x.format.restore(x.newResponse(), root)))
+	setResponseBody(r, jsondoc.Apply(body, x.format.restore(x.newResponse(x.root), root)))
 	return nil
 }
 

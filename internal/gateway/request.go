@@ -75,63 +75,101 @@ func (r *request) split(parts []part, v jsondoc.Value) []part {
 	return parts
 }
 
-// maskParts brings each part up to the session's revision, as it was when the call began.
-// The broker masks one batch while the next is being gathered.
-func (r *request) maskParts(parts []part) error {
-	start := r.revision
-	r.unanswered = nil
-	var masking errgroup.Group
-	masking.SetLimit(maxConnections)
-	b := new(batch)
-	var waiting []*walker
-	flush := func() {
-		full, walkers := b, waiting
-		b, waiting = new(batch), nil
-		masking.Go(func() error { return contained(func() error { return r.finish(full, walkers, start) }) })
-	}
-	for i := range parts {
-		p := &parts[i]
-		if p.revision == start {
-			continue
-		}
-		key := r.cache.fingerprint(r.format, p.member, p.value.Raw())
-		if edits, ok := r.cache.get(start, key); ok {
-			p.edits, p.revision = jsondoc.Shift(edits, p.value.Start()), start
-			continue
-		}
-		w := &walker{request: r, batch: b, plan: new(plan), part: p, key: key, err: r.ctx.Err()}
-		if r.format.walk(w, p.member, p.value); w.err != nil {
-			_ = masking.Wait() // the walker's error came first
-			return w.err
-		}
-		if waiting = append(waiting, w); b.size >= batchSize {
-			flush()
-		}
-	}
-	if len(waiting) > 0 {
-		flush()
-	}
-	return masking.Wait()
+// pass is one round of masking over a request's parts. The broker masks one batch while the next is being gathered.
+type pass struct {
+	*request
+	start   revision
+	masking errgroup.Group
+	batch   *batch
+	// waiting holds the walkers that have finished with texts in batch.
+	waiting []*walker
 }
 
-func (r *request) finish(b *batch, waiting []*walker, start revision) error {
+// maskParts brings each part up to the session's revision, as it was when the call began.
+func (r *request) maskParts(parts []part) error {
+	r.unanswered = nil
+	p := &pass{request: r, start: r.revision, batch: new(batch)}
+	p.masking.SetLimit(maxConnections)
+	for i := range parts {
+		if err := p.walk(&parts[i]); err != nil {
+			_ = p.masking.Wait() // the walker's error came first
+			return err
+		}
+	}
+	if len(p.waiting) > 0 {
+		p.flush()
+	}
+	return p.masking.Wait()
+}
+
+func (p *pass) walk(part *part) error {
+	if part.revision == p.start {
+		return nil
+	}
+	key := p.cache.fingerprint(p.format, part.member, part.value.Raw())
+	if edits, ok := p.cache.get(p.start, key); ok {
+		part.edits, part.revision = jsondoc.Shift(edits, part.value.Start()), p.start
+		return nil
+	}
+	w := &walker{pass: p, part: part, key: key, err: p.ctx.Err()}
+	w.plan = &w.whole
+	if p.format.walk(w, part.member, part.value); w.err != nil {
+		return w.err
+	}
+	if p.waiting = append(p.waiting, w); p.batch.size >= batchSize {
+		p.flush()
+	}
+	return nil
+}
+
+func (p *pass) flush() {
+	b, walkers := p.take()
+	p.masking.Go(func() error { return contained(func() error { return p.finish(b, walkers, nil) }) })
+}
+
+// spill masks the batch in the midst of a part with very many values, so that they are never all in memory.
+func (w *walker) spill() {
+	b, walkers := w.take()
+	if w.err == nil {
+		w.err = w.finish(b, walkers, w)
+	}
+}
+
+func (p *pass) take() (*batch, []*walker) {
+	b, walkers := p.batch, p.waiting
+	p.batch, p.waiting = new(batch), nil
+	return b, walkers
+}
+
+// finish masks a batch for the walkers that are done, and for one that is still walking, or nil.
+func (p *pass) finish(b *batch, done []*walker, walking *walker) error {
 	defer b.release()
-	result, err := b.mask(r.store)
+	result, err := b.mask(p.store)
 	if err != nil {
 		return err
 	}
-	for _, w := range waiting {
-		p := w.part
-		if p.edits, p.revision = w.plan.finish(b, result), result.holdsFor; w.volatile {
-			p.revision = start
+	if walking != nil {
+		walking.settle(b, result)
+	}
+	for _, w := range done {
+		w.settle(b, result)
+		if w.part.edits, w.part.revision = w.whole.collect(), w.holdsFor; w.volatile {
+			w.part.revision = p.start
 		} else {
-			r.cache.put(p.revision, w.key, jsondoc.Shift(p.edits, -p.value.Start()))
+			p.cache.put(w.holdsFor, w.key, jsondoc.Shift(w.part.edits, -w.part.value.Start()))
 		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.revision.before(result.current) {
-		r.revision = result.current
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.revision.before(result.current) {
+		p.revision = result.current
 	}
 	return nil
+}
+
+func (w *walker) settle(b *batch, result masked) {
+	w.whole.settle(b, result)
+	if w.slots = 0; w.holdsFor == (revision{}) {
+		w.holdsFor = result.holdsFor
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"pentect/bindings"
@@ -15,6 +16,8 @@ import (
 // response is one answer on its way to the client.
 type response struct {
 	*Server
+	// described returns the description of each tool.
+	described func() map[string]string
 	// shown holds the values for prose, and nil for a handle that stays. A stream repeats its text, which must read the same.
 	shown map[bindings.Handle][]byte
 	// open holds the prose that has begun and not ended.
@@ -24,8 +27,11 @@ type response struct {
 // proseKey tells apart the texts that one stream carries.
 type proseKey struct{ item, part int }
 
-func (s *Server) newResponse() *response {
-	return &response{Server: s, shown: map[bindings.Handle][]byte{}, open: map[proseKey]*prose{}}
+func (s *Server) newResponse(request jsondoc.Value) *response {
+	return &response{
+		Server: s, described: sync.OnceValue(func() map[string]string { return descriptions(request) }),
+		shown: map[bindings.Handle][]byte{}, open: map[proseKey]*prose{},
+	}
 }
 
 // call is a complete call of a tool that the client runs.
@@ -40,6 +46,7 @@ type call struct {
 func (r *response) rewrite(c call) (tool string, input []byte, changed bool) {
 	r.stops.forget(c.id)
 	qualified := c.Call
+	qualified.Description = r.described()[c.Tool]
 	if c.namespace != "" && c.namespace != "functions" {
 		qualified.Tool = c.namespace + "__" + c.Tool
 	}

@@ -106,7 +106,11 @@ func (w *walker) responsesHolder(v, content jsondoc.Value) {
 		w.data(content, "")
 	default:
 		for part := range content.Elements() {
-			w.responsesPart(part, inputText)
+			if part.Get("type").Is("encrypted_content") {
+				w.object(part, nil)
+			} else {
+				w.content(func() { w.responsesPart(part, inputText) })
+			}
 		}
 	}
 }
@@ -114,7 +118,7 @@ func (w *walker) responsesHolder(v, content jsondoc.Value) {
 func (w *walker) responsesPart(v jsondoc.Value, style noteStyle) {
 	a := attachment{block: v, fileID: v.Get("file_id")}
 	switch kind := v.Get("type").Str(); {
-	case v.Kind() != jsondoc.Object, kind == "input_text", kind == "output_text", kind == "text", kind == "refusal", kind == "encrypted_content":
+	case v.Kind() != jsondoc.Object, kind == "input_text", kind == "output_text", kind == "text", kind == "refusal":
 		w.object(v, nil)
 		return
 	case kind == "input_image", kind == "computer_screenshot":
@@ -155,7 +159,7 @@ func (w *walker) imageItem(v jsondoc.Value, a attachment) {
 	case result.Verdict == media.Covered:
 		w.cover(a, result)
 	}
-	w.besideContent(a)
+	w.besideContent(a, result)
 }
 
 // sealedArgument is a tool's argument that its schema marks as encrypted by the provider.
@@ -165,9 +169,12 @@ type sealedArgument struct{ tool, name string }
 func (r *request) sealedMembers(tool string, arguments jsondoc.Value) (members []jsondoc.Value) {
 	if r.sealed == nil {
 		r.sealed = map[sealedArgument]bool{}
-		r.findSealed(r.root.Get("tools"))
-		for item := range r.root.Get("input").Elements() {
-			r.findSealed(item.Get("tools"))
+		for tool := range definitions(r.root) {
+			for name, schema := range tool.Get("parameters").Get("properties").Members() {
+				if schema.Get("encrypted").True() {
+					r.sealed[sealedArgument{tool.Get("name").Str(), name.Str()}] = true
+				}
+			}
 		}
 	}
 	for key, member := range arguments.Members() {
@@ -177,15 +184,4 @@ func (r *request) sealedMembers(tool string, arguments jsondoc.Value) (members [
 		}
 	}
 	return members
-}
-
-func (r *request) findSealed(tools jsondoc.Value) {
-	for tool := range tools.Elements() {
-		r.findSealed(tool.Get("tools"))
-		for name, schema := range tool.Get("parameters").Get("properties").Members() {
-			if schema.Get("encrypted").True() {
-				r.sealed[sealedArgument{tool.Get("name").Str(), name.Str()}] = true
-			}
-		}
-	}
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -73,39 +74,39 @@ type responsesStream struct {
 	rewritten map[string][]byte
 	// lastDelta is the model for the delta that releases a text's held end.
 	lastDelta map[proseKey]jsondoc.Value
+	indexes   map[string]int
 	sequence  int
 }
 
 func newResponsesStream(r *response, out *eventWriter) streamRewriter {
-	s := &responsesStream{r, out, map[int]*heldCall{}, map[string][]byte{}, map[proseKey]jsondoc.Value{}, -1}
+	s := &responsesStream{r, out, map[int]*heldCall{}, map[string][]byte{}, map[proseKey]jsondoc.Value{}, map[string]int{}, -1}
 	out.stamp = s.renumber
 	return s
 }
 
 // renumber keeps the sequence numbers rising where events were added or moved.
-func (s *responsesStream) renumber(data []byte) []byte {
-	root, _ := jsondoc.Parse(data)
+func (s *responsesStream) renumber(e event) event {
+	root, _ := jsondoc.Parse(e.data)
 	number := root.Get("sequence_number")
 	if number.Kind() != jsondoc.Number {
-		return data
+		return e
 	}
 	if s.sequence = max(s.sequence+1, number.Int()); s.sequence == number.Int() {
-		return data
+		return e
 	}
-	return jsondoc.Apply(data, []jsondoc.Edit{number.Replace(strconv.AppendInt(nil, int64(s.sequence), 10))})
+	return e.edited(number.Replace(strconv.AppendInt(nil, int64(s.sequence), 10)))
 }
 
 func (s *responsesStream) next(e event, root jsondoc.Value) {
-	index, item := root.Get("output_index").Int(), root.Get("item")
+	index, item := s.indexOf(root), root.Get("item")
 	key, held := proseKey{index, root.Get("content_index").Int()}, s.calls[index]
 	switch kind := strings.TrimPrefix(root.Get("type").Str(), "response."); {
 	case kind == "output_item.added" && isLocalCall(item):
-		s.calls[index] = &heldCall{place: s.out.reserve(), events: []event{e}, opening: root}
+		s.keep(index, e)
 	case kind == "output_item.done" && isLocalCall(item):
 		s.endCall(index, e, item)
-	case isInputEvent(kind) && held != nil:
-		s.out.hold(len(e.data))
-		held.events = append(held.events, e)
+	case isInputEvent(kind) && (held != nil || isFunctionInput(kind)):
+		s.keep(index, e)
 	case kind == "output_text.delta":
 		s.sendText(e, root, key)
 	case kind == "output_text.done":
@@ -131,9 +132,30 @@ func (s *responsesStream) next(e event, root jsondoc.Value) {
 	}
 }
 
+// keep holds back an event of a call, whether or not the call was announced.
+func (s *responsesStream) keep(index int, e event) {
+	if s.calls[index] == nil {
+		s.calls[index] = &heldCall{place: s.out.reserve()}
+	}
+	s.out.hold(len(e.data))
+	s.calls[index].events = append(s.calls[index].events, e)
+}
+
+// indexOf returns the place of an event's item in the output. Some servers give only the item's id.
+func (s *responsesStream) indexOf(root jsondoc.Value) int {
+	id, index := cmp.Or(root.Get("item_id").Str(), root.Get("item").Get("id").Str()), root.Get("output_index")
+	if index.Present() {
+		s.indexes[id] = index.Int()
+	}
+	return s.indexes[id]
+}
+
 func isInputEvent(kind string) bool {
-	stem, _, _ := strings.Cut(kind, ".")
-	return stem == "function_call_arguments" || stem == "custom_tool_call_input" || stem == "shell_call_command" || strings.HasPrefix(stem, "apply_patch_call")
+	return isFunctionInput(kind) || strings.HasPrefix(kind, "shell_call_command.") || strings.HasPrefix(kind, "apply_patch_call")
+}
+
+func isFunctionInput(kind string) bool {
+	return strings.HasPrefix(kind, "function_call_arguments.") || strings.HasPrefix(kind, "custom_tool_call_input.")
 }
 
 func (s *responsesStream) sendText(e event, root jsondoc.Value, key proseKey) {
@@ -152,7 +174,7 @@ func (s *responsesStream) sendText(e event, root jsondoc.Value, key proseKey) {
 
 func (s *responsesStream) endText(key proseKey) {
 	if rest, last := s.end(key), s.lastDelta[key]; len(rest) > 0 {
-		s.out.send(event{"response.output_text.delta", last.With(last.Set("delta", jsondoc.Quote(rest)))})
+		s.out.send(event{name: "response.output_text.delta", data: last.With(last.Set("delta", jsondoc.Quote(rest)))})
 	}
 	delete(s.lastDelta, key)
 }

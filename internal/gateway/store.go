@@ -15,6 +15,8 @@ type sessionStore interface {
 	toolcall.Store
 	// Mask is broker.Client.MaskOutbound.
 	Mask(texts []mask.Text, authored []int) (masked, error)
+	// SaveTraces puts on disk what a later broker needs to hide all that Mask has hidden.
+	SaveTraces() error
 	// Show returns a handle's value for prose, or nil if the handle stays.
 	Show(bindings.Handle) []byte
 	// Trust and Trusts keep the ids of inspected uploads.
@@ -53,6 +55,9 @@ func (l *link) Mask(texts []mask.Text, authored []int) (result masked, err error
 	err = l.do(func(c *connection) error {
 		out, err := c.MaskOutbound(texts, authored)
 		result = masked{out.Texts, revision{c.broker, out.HoldsFor}, revision{c.broker, out.Current}}
+		if out.Unsaved {
+			l.unsaved.Store(true)
+		}
 		return err
 	})
 	return result, err
@@ -69,12 +74,34 @@ func (l *link) lookup(h bindings.Handle) (entry broker.Entry, err error) {
 	return entry, err
 }
 
-func (l *link) Check(h bindings.Handle) (live bool, lost, err error) {
+func (l *link) Check(h bindings.Handle) (toolcall.State, error) {
 	entry, err := l.lookup(h)
 	if err != nil || entry.State == store.Unknown && entry.Source == "" {
-		return false, nil, err
+		return toolcall.State{}, err
 	}
-	return entry.State == store.Live, entry.Err(h.Ref()), nil
+	found := entry.Source == store.SourceDetected || entry.Source == store.SourceCopy
+	return toolcall.State{Live: entry.State == store.Live, Lost: entry.Err(h.Ref()), Found: found}, nil
+}
+
+func (l *link) Hide(content []byte) ([]byte, error) {
+	result, err := l.Mask([]mask.Text{{Data: content}}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return result.or(0, content), nil
+}
+
+func (l *link) SaveTraces() error {
+	l.saving.Lock()
+	defer l.saving.Unlock()
+	if !l.unsaved.Swap(false) {
+		return nil
+	}
+	err := l.do(func(c *connection) error { return c.SaveTraces() })
+	if err != nil {
+		l.unsaved.Store(true)
+	}
+	return err
 }
 
 func (l *link) restore(h bindings.Handle, channel string) (value []byte, err error) {

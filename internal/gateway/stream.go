@@ -1,16 +1,9 @@
 package gateway
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"iter"
-	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tmaxmax/go-sse"
 
 	"pentect/internal/gateway/jsondoc"
 )
@@ -19,12 +12,6 @@ import (
 const quietLimit = 5 * time.Second
 
 var errHeldTooMuch = errors.New("a tool call is larger than the limit")
-
-// event is a server-sent event, or an element of a streamed JSON array.
-type event struct {
-	name string
-	data []byte
-}
 
 // streamRewriter restores one format's events and hands them to an eventWriter.
 type streamRewriter interface {
@@ -38,8 +25,8 @@ type streamRewriter interface {
 type eventWriter struct {
 	w       io.Writer
 	asArray bool
-	// stamp, if set, has the last word on each event's data.
-	stamp func([]byte) []byte
+	// stamp, if set, has the last word on each event.
+	stamp func(event) event
 
 	queue    []*place
 	held     int
@@ -98,7 +85,7 @@ func (o *eventWriter) write(e event) {
 		return
 	}
 	if o.stamp != nil {
-		e.data = o.stamp(e.data)
+		e = o.stamp(e)
 	}
 	var frame []byte
 	switch {
@@ -107,10 +94,7 @@ func (o *eventWriter) write(e event) {
 	case o.asArray:
 		frame = append([]byte(",\r\n"), e.data...)
 	default:
-		if e.name != "" {
-			frame = fmt.Appendf(nil, "event: %s\n", e.name)
-		}
-		frame = fmt.Appendf(frame, "data: %s\n\n", bytes.ReplaceAll(e.data, []byte("\n"), []byte("\ndata: ")))
+		frame = e.frame()
 	}
 	_, o.err = o.w.Write(frame)
 	o.written++
@@ -145,10 +129,14 @@ func (r *response) relay(f *format, dst io.Writer, src io.Reader, asArray bool) 
 		if errors.Is(err, jsondoc.ErrTooDeep) {
 			return err
 		}
-		if err != nil && !isDone(e) {
-			continue // cut short, perhaps in the midst of a call
+		switch {
+		case err == nil, e.isDone():
+			rewriter.next(e, root)
+		case startsObject(e.data): // cut short, perhaps in the midst of a call
+		default:
+			out.write(e)
 		}
-		if rewriter.next(e, root); out.err != nil {
+		if out.err != nil {
 			return out.err
 		}
 	}
@@ -157,39 +145,4 @@ func (r *response) relay(f *format, dst io.Writer, src io.Reader, asArray bool) 
 		_, out.err = io.WriteString(dst, "[]"[min(out.written, 1):])
 	}
 	return out.err
-}
-
-func isDone(e event) bool { return string(bytes.TrimSpace(e.data)) == "[DONE]" }
-
-func readEvents(src io.Reader) iter.Seq2[event, error] {
-	return func(yield func(event, error) bool) {
-		// Some servers end their last event with the connection, not with an empty line.
-		closed := io.MultiReader(src, strings.NewReader("\n\n"))
-		for e, err := range sse.Read(closed, &sse.ReadConfig{MaxEventSize: maxBodySize}) {
-			if (err != nil || e.Data != "") && !yield(event{e.Type, []byte(e.Data)}, err) {
-				return
-			}
-		}
-	}
-}
-
-func readElements(src io.Reader) iter.Seq2[event, error] {
-	return func(yield func(event, error) bool) {
-		decoder := jsontext.NewDecoder(src, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-		_, err := decoder.ReadToken()
-		for err == nil && decoder.PeekKind() != ']' {
-			var element jsontext.Value
-			if element, err = decoder.ReadValue(); err == nil && !yield(event{data: element.Clone()}, nil) {
-				return
-			}
-		}
-		if err != nil {
-			yield(event{}, err)
-		}
-	}
-}
-
-// edited returns e with edits made to its data.
-func (e event) edited(edits ...jsondoc.Edit) event {
-	return event{e.name, jsondoc.Apply(e.data, edits)}
 }

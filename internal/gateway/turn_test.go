@@ -36,7 +36,7 @@ func (s *script) typed(kind, format string, args ...any) {
 	if s.numbered {
 		format += fmt.Sprintf(`,"sequence_number":%d`, len(s.events))
 	}
-	s.events = append(s.events, event{kind, fmt.Appendf(nil, `{"type":%q`+format+`}`, append([]any{kind}, args...)...)})
+	s.events = append(s.events, event{name: kind, data: fmt.Appendf(nil, `{"type":%q`+format+`}`, append([]any{kind}, args...)...)})
 }
 
 func (s *script) data(format string, args ...any) {

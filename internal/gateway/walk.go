@@ -11,17 +11,25 @@ const (
 	// Numbers shorter than these are settings, not secrets: in a tool's data, and among the request's own options.
 	minDataNumber   = 4
 	minOptionNumber = 8
+	// maxSlots is how many values of one part wait for the broker at a time.
+	maxSlots = 4096
 )
 
 // walker goes through one part of a request and plans its masking. Whatever a format does not claim is masked.
 type walker struct {
-	*request
-	batch *batch
+	*pass
+	// whole is the part's plan, and plan the one inside it that is being made.
+	whole plan
 	plan  *plan
-	part  *part
-	key   fingerprint
+	// slots counts those that are not settled. holdsFor is the revision under which the first were.
+	slots    int
+	holdsFor revision
+	part     *part
+	key      fingerprint
 	// authored is set inside what the model wrote.
 	authored bool
+	// supplied is set inside a prompt or a tool's result, where nothing is the provider's own, whatever it is called.
+	supplied bool
 	// volatile keeps the part out of the cache, because its result depends on more than its bytes.
 	volatile bool
 	err      error
@@ -36,8 +44,12 @@ func (w *walker) fail(err error) {
 func (w *walker) edit(edits ...jsondoc.Edit) { w.plan.edits = append(w.plan.edits, edits...) }
 
 func (w *walker) add(v jsondoc.Value, field string, text []byte) {
-	if len(text) > 0 {
-		w.plan.slots = append(w.plan.slots, slot{v, w.batch.add(field, text, w.authored)})
+	if len(text) == 0 || w.err != nil {
+		return
+	}
+	w.plan.slots = append(w.plan.slots, slot{v, w.batch.add(field, text, w.authored)})
+	if w.slots++; w.slots == maxSlots {
+		w.spill()
 	}
 }
 
@@ -104,13 +116,13 @@ func (w *walker) except(v jsondoc.Value, skipped ...jsondoc.Value) {
 // member walks a member of the protocol that its format has no rule for.
 func (w *walker) member(name string, v jsondoc.Value) {
 	switch {
-	case v.Kind() == jsondoc.String && isOpaque(name):
-	case (name == "type" || name == "role" || name == "status") && isKeyword(v):
+	case v.Kind() == jsondoc.String && isOpaque(name) && (!w.supplied || name == "file_id"):
+	case (name == "type" || !w.supplied && (name == "role" || name == "status")) && isKeyword(v):
 	case v.Kind() == jsondoc.Number:
 		if len(v.Raw()) >= minOptionNumber {
 			w.add(v, "", v.Raw())
 		}
-	case holdsOpaque(name):
+	case holdsOpaque(name) && !w.supplied:
 		w.provided(v)
 	case name == "prompt_cache_key":
 		w.data(v, "")
@@ -121,6 +133,10 @@ func (w *walker) member(name string, v jsondoc.Value) {
 
 // provided walks a structure that the provider made, in which ids and sealed fields may stand at any depth.
 func (w *walker) provided(v jsondoc.Value) {
+	if w.supplied {
+		w.data(v, "")
+		return
+	}
 	for element := range v.Elements() {
 		var sealed []jsondoc.Value
 		switch kind := element.Get("type").Str(); {
@@ -153,6 +169,14 @@ func (w *walker) writtenByModel(is bool, walk func()) {
 	w.authored = is
 	walk()
 	w.authored = was
+}
+
+// content runs walk over the content of a message or a result.
+func (w *walker) content(walk func()) {
+	was := w.supplied
+	w.supplied = !w.authored
+	walk()
+	w.supplied = was
 }
 
 // arguments walks a call's input, which may be JSON inside a string.

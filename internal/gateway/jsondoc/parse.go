@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -77,6 +78,11 @@ func (p *parser) take(c byte) bool {
 
 func (p *parser) value(depth int) (err error) {
 	first, index := p.peek(), len(p.nodes)
+	if index == cap(p.nodes) {
+		// Room for the rest at the density so far: growing by steps would leave several times as much behind.
+		rest := int64(index) * int64(len(p.src)-p.at) / int64(p.at)
+		p.nodes = slices.Grow(p.nodes, int(rest+rest/8)+1)
+	}
 	p.nodes = append(p.nodes, node{start: int32(p.at)})
 	switch first {
 	case '"':

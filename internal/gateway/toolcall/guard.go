@@ -3,159 +3,129 @@ package toolcall
 import (
 	"bytes"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
+	"regexp"
+	"slices"
+	"sync"
 
 	"pentect/bindings"
 	"pentect/broker/mask"
 )
 
-// maxGuardedFile is the largest file that is read to judge a write. A larger one is taken to hold a value.
-const maxGuardedFile = 16 << 20
-
 const adviceOnLost = "read the file again to get its current handles, or ask the user to store the value again"
 
-// change is what one call does to one file.
-type change struct {
-	path           string
-	whole          bool // added replaces all of the file
-	removed, added []byte
-}
+// maxPlaceholders is how many are judged in one change, since each takes a search of the file.
+const maxPlaceholders = 256
 
-// changesOf finds the files that a call writes.
-func changesOf(k kind, fields []*field) []change {
-	var changes []change
-	var single change
-	for _, f := range fields {
-		switch role := roleOf(f.name); {
-		case role == pathField:
-			single.path = string(f.text)
-		case holdsPatch(k, f):
-			changes = append(changes, changesOfPatch(f.text)...)
-		case role == oldTextField:
-			single.removed = append(append(single.removed, f.text...), '\n')
-		case role != remarkField && hasHandle(f.text):
-			single.whole = single.whole || role == wholeField
-			single.added = append(append(single.added, f.text...), '\n')
-		}
-	}
-	for i := range changes {
-		if changes[i].path == "" {
-			changes[i].path = single.path
-		}
-	}
-	if len(changes) == 0 && single.path != "" && (k == editor || k == general && single.whole) {
-		return []change{single}
-	}
-	return changes
-}
+// placeholders matches handles, and what a model makes of one when it copies it badly.
+var placeholders = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<<\w+_[[:xdigit:]]{4,}>>|` + regexp.QuoteMeta(mask.Marker))
+})
 
-// changesOfPatch reads both the format of apply_patch and unified diffs.
-func changesOfPatch(patch []byte) []change {
-	changes := []change{{}}
-	for line := range bytes.Lines(patch) {
-		c := &changes[len(changes)-1]
-		header, path, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" File: "))
-		switch {
-		case string(header) == "*** Add", string(header) == "*** Update":
-			changes = append(changes, change{path: string(path), whole: string(header) == "*** Add"})
-		case bytes.HasPrefix(line, []byte("+++ ")):
-			changes = append(changes, change{path: strings.TrimPrefix(strings.TrimSpace(string(line[4:])), "b/")})
-		case line[0] == '+':
-			c.added = append(c.added, line[1:]...)
-		case line[0] == '-':
-			c.removed = append(c.removed, line[1:]...)
-		}
-	}
-	return changes
-}
+func hasPlaceholder(text []byte) bool { return placeholders().Match(text) }
 
 // guard stops a change that would put a handle that cannot be resolved where the file has a real value.
 // A look-alike in a new file or on a new line, as in a manual or a test, does no harm.
-func (r *Rewriter) guard(c change) error {
-	dead, err := r.unresolved(c.added)
-	if err != nil || len(dead) == 0 {
-		return err
-	}
-	existing, tooLarge := r.read(c.path)
-	for _, d := range dead {
-		if bytes.Contains(existing, d.text) {
+func (r *Rewriter) guard(changes []change) error {
+	for _, c := range changes {
+		dead, err := r.unresolved(c)
+		if err != nil {
+			return err
+		}
+		if len(dead) == 0 {
 			continue
 		}
-		if tooLarge || len(existing) > 0 && d.displaces(c, existing) || hasHandle(c.removed) && bytes.Contains(c.removed, d.before) {
-			return fmt.Errorf("%s cannot be resolved, so this would replace a real value in the file with a placeholder; %s", d.text, adviceOnLost)
+		culprit := slices.IndexFunc(dead, func(p placeholder) bool { return p.displaces(c) })
+		if culprit < 0 {
+			if drops, err := r.dropsValue(c); err != nil {
+				return err
+			} else if !drops {
+				continue
+			}
 		}
+		return fmt.Errorf("%s cannot be resolved, so this would replace a real value in the file with a placeholder; %s",
+			dead[max(culprit, 0)].text, adviceOnLost)
 	}
 	return nil
+}
+
+// dropsValue reports whether a change takes a secret out of its file.
+func (r *Rewriter) dropsValue(c change) (_ bool, err error) {
+	before := c.removed
+	if c.whole && len(c.existing) > 0 {
+		if before, err = r.Store.Hide(c.existing); err != nil {
+			return false, err
+		}
+	}
+	kept := map[bindings.Handle]bool{}
+	for _, text := range [...][]byte{c.added, c.existing} {
+		for match := range bindings.FindHandles(text) {
+			kept[match.Handle] = true
+		}
+	}
+	for match := range bindings.FindHandles(before) {
+		if !kept[match.Handle] {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // placeholder is a handle that cannot be resolved.
 type placeholder struct {
 	text   []byte
-	label  string
+	label  string // empty unless text is a well-formed handle
 	before []byte // the end of what stands before it on its line
 }
 
-// displaces reports whether the file has something else in the placeholder's place.
-func (p placeholder) displaces(c change, existing []byte) bool {
+// key returns the name that the placeholder is assigned to, or nothing.
+func (p placeholder) key() []byte {
 	key := bytes.TrimRight(p.before, " \t\"'=:")
-	assigns := bytes.ContainsAny(p.before[len(key):], "=:")
-	if !c.whole {
-		// Only the text that the edit takes out can be lost, and a later line of a settings file overrides an earlier one.
-		return assigns && bytes.Contains(existing, p.before) || len(p.before) == 0 && bytes.Equal(bytes.TrimSpace(c.added), p.text)
+	if !bytes.ContainsAny(p.before[len(key):], "=:") {
+		return nil
 	}
-	if assigns {
-		key = key[bytes.LastIndexAny(key, " \t\"'")+1:]
-	}
-	return bytes.Contains(existing, key) || p.label != "" && bytes.Contains(bytes.ToUpper(existing), []byte(p.label))
+	return key[bytes.LastIndexAny(key, " \t\"'")+1:]
 }
 
-// unresolved returns each placeholder in text once.
-func (r *Rewriter) unresolved(text []byte) (dead []placeholder, err error) {
+// displaces reports whether the file has something else in the placeholder's place, be it a known secret or not.
+func (p placeholder) displaces(c change) bool {
+	key, alone := p.key(), bytes.Equal(bytes.TrimSpace(c.added), p.text)
+	switch {
+	case c.tooLarge, len(c.existing) > 0 && alone:
+		return true
+	case len(c.existing) == 0:
+		return false
+	case !c.whole:
+		// A later line of a settings file overrides an earlier one.
+		return len(key) > 0 && bytes.Contains(c.existing, p.before)
+	case len(key) > 0:
+		return bytes.Contains(c.existing, key)
+	}
+	return len(p.before) > 0 && bytes.Contains(c.existing, p.before) ||
+		p.label != "" && bytes.Contains(c.existing, []byte(p.label+"="))
+}
+
+// unresolved returns the placeholders that a change brings into its file.
+func (r *Rewriter) unresolved(c change) (dead []placeholder, err error) {
 	const context = 48
-	seen := map[string]bool{}
-	add := func(start, end int, label string) {
-		if !seen[string(text[start:end])] {
-			seen[string(text[start:end])] = true
-			before := text[max(0, start-context):start]
-			before = before[bytes.LastIndexAny(before, "\n,{>")+1:]
-			dead = append(dead, placeholder{text[start:end], label, bytes.TrimLeft(before, " \t")})
+	for _, span := range placeholders().FindAllIndex(c.added, -1) {
+		before := c.added[max(0, span[0]-context):span[0]]
+		p := placeholder{text: c.added[span[0]:span[1]], before: bytes.TrimLeft(before[bytes.LastIndexAny(before, "\n,{>")+1:], " \t")}
+		var state State
+		for match := range bindings.FindHandles(p.text) {
+			p.label = match.Handle.Label
+			if state, err = r.Store.Check(match.Handle); err != nil {
+				return nil, err
+			}
 		}
-	}
-	for match := range bindings.FindHandles(text) {
-		live, _, err := r.Store.Check(match.Handle)
-		if err != nil {
-			return nil, err
+		inPlace := p.text
+		if len(p.key()) > 0 {
+			inPlace = c.added[span[0]-len(p.before) : span[1]]
 		}
-		if !live {
-			add(match.Start, match.End, match.Handle.Label)
+		if !state.Live && !bytes.Contains(c.existing, inPlace) {
+			if dead = append(dead, p); len(dead) == maxPlaceholders {
+				break
+			}
 		}
-	}
-	if at := bytes.Index(text, []byte(mask.Marker)); at >= 0 {
-		add(at, at+len(mask.Marker), "")
 	}
 	return dead, nil
-}
-
-// read returns a regular file's content, or nothing if there is no such file.
-func (r *Rewriter) read(path string) (content []byte, tooLarge bool) {
-	dirs := r.Dirs
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, _ := os.UserHomeDir()
-		path, dirs = rest, []string{home}
-	} else if filepath.IsAbs(path) {
-		dirs = []string{""}
-	}
-	for _, dir := range dirs {
-		full := filepath.Join(dir, path)
-		if info, err := os.Stat(full); err == nil && info.Mode().IsRegular() {
-			if info.Size() > maxGuardedFile {
-				return nil, true
-			}
-			content, _ = os.ReadFile(full)
-			return content, false
-		}
-	}
-	return nil, false
 }

@@ -13,6 +13,7 @@ type kind uint8
 const (
 	general  kind = iota // restored, except in a field that holds a command
 	keeps                // never restored
+	lookup               // an MCP server's own fetch or search: only its credentials are restored
 	pathOnly             // a local search: its pattern would reach an argument list
 	editor               // restored, and guarded against losing a value
 	patcher              // an editor whose input is a patch
@@ -21,14 +22,24 @@ const (
 	script               // JavaScript that calls other tools
 )
 
-// kindOf judges a tool by its name, which is all that a response says about it.
+// words are those of a name or a sentence, in capitals.
+type words []string
+
+func wordsOf(name string) words {
+	return strings.FieldsFunc(bindings.Label(name), func(r rune) bool { return r == '_' })
+}
+
+func (w words) has(wanted ...string) bool {
+	return slices.ContainsFunc(w, func(word string) bool { return slices.Contains(wanted, word) })
+}
+
+func (w words) isMCP() bool { return w[0] == "MCP" }
+
+// kindOf judges a tool by its name.
 func kindOf(name string) kind {
-	tool := bindings.Label(name)
-	words := strings.FieldsFunc(tool, func(r rune) bool { return r == '_' })
-	has := func(wanted ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
-	}
-	switch strings.Join(words, "_") {
+	words := wordsOf(name)
+	tool, has := strings.Join(words, "_"), words.has
+	switch tool {
 	case "TASK", "AGENT", "SKILL", "QUESTION", "TASK_CREATE", "TASK_UPDATE", "SEND_MESSAGE", "ASK_USER", "ASK_USER_QUESTION",
 		"EXIT_PLAN_MODE", "ENTER_PLAN_MODE", "UPDATE_PLAN", "REQUEST_USER_INPUT", "SEND_INPUT", "SAVE_MEMORY", "MEMORY", "THINK",
 		"STRUCTURED_OUTPUT", "CRON_CREATE", "WORKFLOW", "FOLLOWUP_TASK", "CODEBASE_INVESTIGATOR", "COMPLETE_TASK", "UPDATE_TOPIC",
@@ -48,18 +59,23 @@ func kindOf(name string) kind {
 		return patcher
 	case has("WRITE", "EDIT", "EDITOR", "REPLACE", "MULTIEDIT", "WRITEFILE") && !has("TODO", "TODOS"), has("FILE") && has("CREATE", "SAVE", "UPDATE"):
 		return editor
-	case has("FETCH", "SEARCH", "WEBFETCH", "WEBSEARCH", "CODESEARCH", "BROWSE", "NAVIGATE", "SCRAPE", "CRAWL"),
-		has("URL", "WEBPAGE", "WEB", "HTTP") && has("OPEN", "READ", "GET", "VISIT", "RUN"):
+	case has("WEBFETCH", "WEBSEARCH", "CODESEARCH", "BROWSE", "NAVIGATE", "SCRAPE", "CRAWL"), tool == "GOOGLE", tool == "BROWSER",
+		has("URL", "WEBPAGE", "WEBSITE", "WEB", "INTERNET", "HTTP") &&
+			has("FETCH", "SEARCH", "OPEN", "READ", "GET", "VISIT", "RUN", "LOAD", "DOWNLOAD", "LOOKUP", "QUERY"):
 		return keeps
-	case has("TODO", "TODOS", "TODOWRITE", "SUBAGENT", "AGENT") && words[0] != "MCP":
+	case has("FETCH", "SEARCH") && words.isMCP():
+		return lookup
+	case has("FETCH", "SEARCH"):
+		return keeps
+	case has("TODO", "TODOS", "TODOWRITE", "SUBAGENT", "AGENT") && !words.isMCP():
 		return keeps
 	}
 	return general
 }
 
 // isOwn reports whether the words name a tool of Pentect's MCP server, which takes handles as they are.
-func isOwn(words []string) bool {
-	return words[0] == "PENTECT" || len(words) > 1 && words[0] == "MCP" && words[1] == "PENTECT"
+func isOwn(words words) bool {
+	return words[0] == "PENTECT" || len(words) > 1 && words.isMCP() && words[1] == "PENTECT"
 }
 
 // isWrapped reports whether a launcher's wrapper or hook sees this tool's commands.
@@ -82,6 +98,8 @@ const (
 	oldTextField // text that an edit looks for
 	wholeField   // the whole new content of a file
 	patchField
+	addressField // where a tool goes on a network
+	settingField // where or how a command runs
 )
 
 func roleOf(field string) role {
@@ -98,6 +116,10 @@ func roleOf(field string) role {
 		return wholeField
 	case "PATCH", "PATCH_TEXT", "DIFF":
 		return patchField
+	case "URL", "URLS", "URI", "HREF", "LINK", "ADDRESS", "PAGE", "PAGE_URL", "TARGET", "TARGET_URL", "WEBSITE":
+		return addressField
+	case "CWD", "DIR", "DIRECTORY", "WORKDIR", "WORKING_DIR", "WORKING_DIRECTORY", "SHELL", "LANGUAGE", "INTERPRETER":
+		return settingField
 	}
 	return otherField
 }

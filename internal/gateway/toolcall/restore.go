@@ -3,12 +3,12 @@ package toolcall
 import (
 	"bytes"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"pentect/bindings"
+	"pentect/broker/detect"
 	"pentect/internal/gateway/jsondoc"
 )
 
@@ -18,26 +18,30 @@ func isPatch(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), [
 
 // restoreFields puts values into the input of a tool that is not a shell.
 func (r *Rewriter) restoreFields(tool string, k kind, root jsondoc.Value, fields []*field) error {
-	changes := changesOf(k, fields)
-	for _, c := range changes {
-		if err := r.guard(c); err != nil {
-			return err
-		}
+	files := r.changesOf(k, fields)
+	if err := r.guard(files); err != nil {
+		return err
 	}
+	var file change
+	if len(files) > 0 {
+		file = files[0]
+	}
+	commanded := hasCommand(fields)
 	for _, f := range fields {
 		var err error
 		switch role := roleOf(f.name); {
-		case !hasReference(f.text), k == pathOnly && role != pathField, k != general && role == remarkField:
+		case !hasReference(f.text), k == pathOnly && role != pathField, k != general && role == remarkField,
+			k == lookup && !detect.SecretField([]byte(f.name)):
 		case holdsPatch(k, f):
-			f.edits, err = r.restore(f.text, patchSpelling(f.text))
-		case k == general && (role == commandField || f.name == "script" && !strings.Contains(tool, "browser")):
+			f.edits, err = r.restorePatch(f.text, file.path)
+		case role == commandField, k == general && f.name == "script" && !strings.Contains(tool, "browser"):
 			err = r.wrapCommand(tool, root, f)
-		case k == general && f.name == "args" && hasCommand(fields) && hasHandle(f.text):
+		case k == general && f.name == "args" && commanded && hasHandle(f.text):
 			err = errNotInScript
-		case len(changes) == 1 && isJSONFile(changes[0].path), isJSONText(f.text):
-			f.edits, err = r.restore(f.text, r.jsonSpelling(f.text, changes))
+		case len(files) == 1 && isJSONFile(file.path), isJSONText(f.text):
+			f.edits, err = r.restore(f.text, files, jsonSpelling(f.text, file))
 		default:
-			f.edits, err = r.restore(f.text, func(_ int, value []byte) []byte { return value })
+			f.edits, err = r.restore(f.text, files, asItIs)
 		}
 		if err != nil {
 			return err
@@ -47,99 +51,80 @@ func (r *Rewriter) restoreFields(tool string, k kind, root jsondoc.Value, fields
 }
 
 func holdsPatch(k kind, f *field) bool {
-	role := roleOf(f.name)
-	return role == patchField && k != general || k == patcher && role != pathField && f.name != "type" && bytes.ContainsRune(f.text, '\n') ||
-		role != wholeField && isPatch(f.text)
+	switch role := roleOf(f.name); {
+	case k == patcher:
+		return role == patchField || role != pathField && f.name != "type" && bytes.ContainsRune(f.text, '\n')
+	case role == patchField && k != general:
+		return true
+	default:
+		return role != wholeField && role != commandField && isPatch(f.text)
+	}
 }
 
-// spelling returns how a value is written in the place of the handle at an offset. Offsets come in rising order.
-type spelling func(at int, value []byte) []byte
+// restorePatch guards and restores a patch. path is its file, if it names none itself.
+func (r *Rewriter) restorePatch(patch []byte, path string) ([]jsondoc.Edit, error) {
+	changes := r.changesOfPatch(patch, path)
+	if err := r.guard(changes); err != nil {
+		return nil, err
+	}
+	return r.restore(patch, changes, patchSpelling(patch, changes))
+}
 
 // restore returns the edits that put values in the place of text's handles. One that the session never had stays.
-func (r *Rewriter) restore(text []byte, spell spelling) (edits []jsondoc.Edit, err error) {
+// So does one that the files have in the place of its value, as a script for `pentect exec` does.
+func (r *Rewriter) restore(text []byte, files []change, spell spelling) (edits []jsondoc.Edit, err error) {
+	known := map[bindings.Handle]*value{}
 	for match := range bindings.FindHandles(text) {
-		live, lost, err := r.Store.Check(match.Handle)
-		if err != nil {
-			return nil, err
+		v, seen := known[match.Handle]
+		if !seen {
+			if v, err = r.valueFor(match.Handle, files); err != nil {
+				return nil, err
+			}
+			known[match.Handle] = v
 		}
-		if lost != nil {
-			return nil, fmt.Errorf("%w; %s", lost, adviceOnLost)
+		if v != nil {
+			edits = append(edits, jsondoc.Edit{Start: match.Start, End: match.End, Text: spell(match.Start, *v)})
 		}
-		if !live {
-			continue
-		}
-		value, err := r.Store.Fetch(match.Handle)
-		if err != nil {
-			return nil, err
-		}
-		if !utf8.Valid(value) {
-			return nil, fmt.Errorf("the value of %s is not text, so only a shell command can use it", match.Handle)
-		}
-		edits = append(edits, jsondoc.Edit{Start: match.Start, End: match.End, Text: spell(match.Start, value)})
 	}
 	return edits, nil
 }
 
-// patchSpelling starts each further line of a value as the handle's own line starts.
-func patchSpelling(patch []byte) spelling {
-	lines := lineFinder{text: patch}
-	return func(at int, value []byte) []byte { return continueLines(value, patch[lines.start(at)]) }
-}
-
-func continueLines(value []byte, mark byte) []byte {
-	if mark != '+' && mark != '-' && mark != ' ' {
-		return value
+// valueFor returns nil for a handle that stays.
+func (r *Rewriter) valueFor(h bindings.Handle, files []change) (*value, error) {
+	state, err := r.Store.Check(h)
+	if err != nil {
+		return nil, err
 	}
-	return bytes.ReplaceAll(value, []byte("\n"), []byte{'\n', mark})
-}
-
-// lineFinder finds the starts of the lines that hold rising offsets, in one pass over text.
-type lineFinder struct {
-	text           []byte
-	seen, lastLine int
-}
-
-func (l *lineFinder) start(at int) int {
-	if i := bytes.LastIndexByte(l.text[l.seen:at], '\n'); i >= 0 {
-		l.lastLine = l.seen + i + 1
+	if stays, err := r.standsIn(files, h); stays || err != nil {
+		return nil, err
 	}
-	l.seen = at
-	return l.lastLine
-}
-
-func isJSONFile(path string) bool {
-	return slices.Contains([]string{".json", ".jsonc", ".jsonl"}, strings.ToLower(filepath.Ext(path)))
-}
-
-func isJSONText(text []byte) bool {
-	text = bytes.TrimSpace(text)
-	return len(text) > 0 && (text[0] == '{' || text[0] == '[') && jsondoc.Valid(text)
-}
-
-// jsonSpelling escapes a value whose handle stands inside a string of JSON text. A handle that was made from JSON
-// text stands for the escaped form already; such a value fits as it is, and is left alone.
-func (r *Rewriter) jsonSpelling(text []byte, changes []change) spelling {
-	var existing []byte
-	if len(changes) == 1 {
-		existing, _ = r.read(changes[0].path)
+	if state.Lost != nil {
+		return nil, fmt.Errorf("%w; %s", state.Lost, adviceOnLost)
 	}
-	seen, quoted := 0, false
-	return func(at int, value []byte) []byte {
-		for ; seen < at; seen++ {
-			switch text[seen] {
-			case '\\':
-				seen++
-			case '"':
-				quoted = !quoted
-			case '\n':
-				quoted = false
-			}
+	if !state.Live {
+		return nil, nil
+	}
+	text, err := r.Store.Fetch(h)
+	if err != nil {
+		return nil, err
+	}
+	if !utf8.Valid(text) {
+		return nil, fmt.Errorf("the value of %s is not text, so only a shell command can use it", h)
+	}
+	return &value{text, state.Found}, nil
+}
+
+// standsIn reports whether each file has the handle itself, and not its value.
+func (r *Rewriter) standsIn(files []change, h bindings.Handle) (bool, error) {
+	handle := []byte(h.String())
+	if len(files) == 0 || slices.ContainsFunc(files, func(c change) bool { return !bytes.Contains(c.existing, handle) }) {
+		return false, nil
+	}
+	for _, c := range files {
+		masked, err := r.Store.Hide(c.existing)
+		if err != nil || bytes.Count(masked, handle) != bytes.Count(c.existing, handle) {
+			return false, err
 		}
-		escaped := jsondoc.Escape(value)
-		fits := jsondoc.Valid(slices.Concat([]byte(`"`), value, []byte(`"`)))
-		if !quoted || fits && !bytes.Contains(existing, escaped) {
-			return value
-		}
-		return escaped
 	}
+	return true, nil
 }

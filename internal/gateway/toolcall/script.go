@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"pentect/bindings"
 	"pentect/internal/gateway/jsondoc"
 )
 
@@ -33,9 +34,12 @@ func checkWrappedScript(src []byte) error {
 // rewriteScript treats each string literal of a JavaScript program as input to the tool that it is for.
 func (r *Rewriter) rewriteScript(f *field) error {
 	literals, tools := scanScript(f.text)
+	if len(tools) == 0 && hasReference(f.text) {
+		return errUnclearScript // it may not be JavaScript at all
+	}
 	for _, l := range literals {
 		text := f.text[l.start:l.end]
-		if !hasReference(text) {
+		if !hasReference(text) && !hasPlaceholder(text) {
 			continue
 		}
 		tool := l.tool
@@ -43,7 +47,7 @@ func (r *Rewriter) rewriteScript(f *field) error {
 			tool = "apply_patch"
 		} else if tool == "" && len(tools) == 1 {
 			tool = tools[0]
-		} else if tool == "" && len(tools) > 1 {
+		} else if tool == "" && hasReference(text) {
 			return errUnclearScript
 		}
 		edits, err := r.rewriteLiteral(tool, l, text)
@@ -57,27 +61,33 @@ func (r *Rewriter) rewriteScript(f *field) error {
 
 func (r *Rewriter) rewriteLiteral(tool string, l literal, text []byte) ([]jsondoc.Edit, error) {
 	switch k := kindOf(tool); {
-	case tool == "", k == keeps, k == pathOnly, k != general && roleOf(l.field) == remarkField:
+	case k == patcher:
+		return r.restorePatchLiteral(l, text)
+	case !hasReference(text), tool == "", k == keeps, k == lookup, k == pathOnly, k != general && roleOf(l.field) == remarkField:
 		return nil, nil
 	case k == terminal:
 		return nil, refuseTyping([]*field{{text: text}})
 	case k == shell, k == general && roleOf(l.field) == commandField:
 		return r.wrapLiteral(tool, l, text)
-	case k == patcher:
-		for _, c := range changesOfPatch(unescapeLines(text)) {
-			if err := r.guard(c); err != nil {
-				return nil, err
-			}
-		}
-		return r.restore(text, func(at int, value []byte) []byte {
-			if bytes.ContainsRune(value, '\n') {
-				before := unescapeLines(text[:at+1])
-				value = continueLines(value, before[bytes.LastIndexByte(before, '\n')+1])
-			}
-			return l.spell(value)
-		})
 	}
-	return r.restore(text, func(_ int, value []byte) []byte { return l.spell(value) })
+	return r.restore(text, nil, func(_ int, v value) []byte { return l.spell(v.text) })
+}
+
+// restorePatchLiteral restores the patch that a literal reads as, whose handles are the literal's, one for one.
+func (r *Rewriter) restorePatchLiteral(l literal, text []byte) (edits []jsondoc.Edit, err error) {
+	patch := text
+	if !l.raw {
+		patch = unescapeLines(text)
+	}
+	restored, err := r.restorePatch(patch, "")
+	written, read := slices.Collect(bindings.FindHandles(text)), slices.Collect(bindings.FindHandles(patch))
+	for i, match := range read {
+		if len(restored) > 0 && restored[0].Start == match.Start {
+			edits = append(edits, jsondoc.Edit{Start: written[i].Start, End: written[i].End, Text: l.spell(restored[0].Text)})
+			restored = restored[1:]
+		}
+	}
+	return edits, err
 }
 
 // wrapLiteral does to a literal what wrap does to a command, if the literal is all of the command.

@@ -81,14 +81,14 @@ var errNotInScript = errors.New("a handle works only inside the text of a shell 
 func (r *Rewriter) wrapCommands(tool string, root jsondoc.Value, fields []*field) error {
 	commanded, texts := hasCommand(fields), 0
 	for _, f := range fields {
-		if f.name != "" {
+		if role := roleOf(f.name); f.name != "" && role != remarkField && role != settingField {
 			texts++
 		}
 	}
 	for _, f := range fields {
 		switch role := roleOf(f.name); {
 		case !hasReference(f.text), role == remarkField:
-		case role == commandField, !commanded && (isScriptField(f.name) || root.Get(f.name) == f.value && texts == 1), !root.Present():
+		case role == commandField, !commanded && (isScriptField(f.name) || root.Get(f.name) == f.value && role != settingField && texts == 1), !root.Present():
 			if err := r.wrapCommand(tool, root, f); err != nil {
 				return err
 			}
@@ -106,7 +106,7 @@ func hasCommand(fields []*field) bool {
 }
 
 func (r *Rewriter) wrapCommand(tool string, root jsondoc.Value, f *field) error {
-	d := dialectOf(tool + " " + root.Get("shell").Str())
+	d := dialectOf(tool + " " + root.Get("shell", "language", "interpreter").Str())
 	if list := root.Get(f.name); list.Kind() == jsondoc.Array && f.name != "commands" {
 		args := slices.Collect(list.Elements())
 		last := len(args) - 1
@@ -121,7 +121,7 @@ func (r *Rewriter) wrapCommand(tool string, root jsondoc.Value, f *field) error 
 
 func isShell(program string) bool {
 	name := strings.TrimSuffix(path.Base(strings.ToLower(strings.ReplaceAll(program, `\`, "/"))), ".exe")
-	return slices.Contains([]string{"bash", "sh", "zsh", "dash", "pwsh", "powershell"}, name)
+	return slices.Contains([]string{"bash", "sh", "zsh", "dash", "shell", "pwsh", "powershell"}, name)
 }
 
 func takesScript(flag string) bool {

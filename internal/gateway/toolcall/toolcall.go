@@ -5,6 +5,7 @@ package toolcall
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"pentect/bindings"
 	"pentect/broker/mask"
@@ -13,12 +14,22 @@ import (
 
 // Store is the session as a Rewriter needs it.
 type Store interface {
-	// Check says whether a handle's value is there. lost is why a value that was there is gone.
-	Check(bindings.Handle) (live bool, lost, err error)
+	Check(bindings.Handle) (State, error)
+	// Hide returns a file's content with handles in place of its secrets.
+	Hide(content []byte) ([]byte, error)
 	// Fetch returns a live handle's value.
 	Fetch(bindings.Handle) ([]byte, error)
 	// Remember notes that undo turns a rewritten text back into what the provider sent.
 	Remember(text []byte, undo []jsondoc.Edit) error
+}
+
+// State is what a session knows of a handle. It is zero for one that the session never had.
+type State struct {
+	Live bool
+	// Lost is why a value that was there is gone.
+	Lost error
+	// Found says that the masker cut the value out of some text. Otherwise somebody stored it.
+	Found bool
 }
 
 // Rewriter rewrites the calls of one session.
@@ -35,6 +46,8 @@ type Rewriter struct {
 // Call is one complete call of a tool that the client runs.
 type Call struct {
 	Tool string
+	// Description is what the request told the model about the tool, if that is known.
+	Description string
 	// Input is JSON, or else any text if Freeform.
 	Input    []byte
 	Freeform bool
@@ -51,11 +64,7 @@ type field struct {
 // Rewrite returns the input that the client is to run, or nil if it is unchanged.
 // An error means that the call must not run, and is written for the model.
 func (r *Rewriter) Rewrite(call Call) ([]byte, error) {
-	k := kindOf(call.Tool)
-	if call.Freeform && (call.Tool == "exec" || call.Tool == "js_repl") {
-		k = script
-	}
-	if k == keeps {
+	if kindOf(call.Tool) == keeps {
 		return nil, nil
 	}
 	root, fields, err := split(call)
@@ -63,11 +72,14 @@ func (r *Rewriter) Rewrite(call Call) ([]byte, error) {
 		return nil, err
 	}
 	r = r.withMemory()
-	switch {
+	switch k := call.kind(root, fields); {
+	case k == keeps:
 	case r.WrappedShell && k == script && call.Tool == "exec":
 		err = checkWrappedScript(call.Input)
 	case r.WrappedShell && isWrapped(call.Tool):
-		err = checkWrappedShell(root.Get("shell").Str())
+		if slices.ContainsFunc(fields, func(f *field) bool { return hasReference(f.text) }) {
+			err = checkWrappedShell(root.Get("shell").Str())
+		}
 	case k == script:
 		err = r.rewriteScript(fields[0])
 	case k == terminal:
@@ -93,7 +105,7 @@ func split(call Call) (root jsondoc.Value, fields []*field, err error) {
 		return root, nil, errors.New("its input is cut short or is not valid JSON, so its handles cannot be put to use; send the call again")
 	}
 	for _, f := range fields {
-		if hasReference(f.text) {
+		if hasReference(f.text) || hasPlaceholder(f.text) {
 			return root, fields, nil
 		}
 	}

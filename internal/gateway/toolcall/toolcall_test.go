@@ -3,6 +3,7 @@ package toolcall
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,20 +21,25 @@ const (
 // expand writes out the handles of the tests' texts: live ones for P, K and a value that is not text, one that is gone, and one that never was.
 func expand(text string) string {
 	return strings.NewReplacer("<P>", "<<PASSWORD_0000000000000001>>", "<K>", "<<KEY_0000000000000002>>", "<BINARY>", "<<BLOB_0000000000000003>>",
-		"<GONE>", "<<OLD_0000000000000004>>", "<NEVER>", "<<TOKEN_0000000000000005>>").Replace(text)
+		"<GONE>", "<<OLD_0000000000000004>>", "<NEVER>", "<<TOKEN_0000000000000005>>",
+		"<STORED>", "<<A_0000000000000006>>", "<FOUND>", "<<A_0000000000000007>>").Replace(text)
 }
 
 type fakeStore struct{ originals map[string]string }
 
-func (fakeStore) Check(h bindings.Handle) (live bool, lost, err error) {
+func (fakeStore) Check(h bindings.Handle) (State, error) {
 	if h.ID[7] == 4 {
-		lost = errors.New(h.String() + " was forgotten")
+		return State{Lost: errors.New(h.String() + " was forgotten")}, nil
 	}
-	return 1 <= h.ID[7] && h.ID[7] <= 3, lost, nil
+	return State{Live: 1 <= h.ID[7] && h.ID[7] <= 7 && h.ID[7] != 5, Found: h.ID[7] == 7}, nil
+}
+
+func (fakeStore) Hide(content []byte) ([]byte, error) {
+	return []byte(strings.ReplaceAll(string(content), password, expand("<P>"))), nil
 }
 
 func (fakeStore) Fetch(h bindings.Handle) ([]byte, error) {
-	return []byte([]string{1: password, 2: key, 3: "\xff"}[h.ID[7]]), nil
+	return []byte([]string{1: password, 2: key, 3: "\xff", 6: `a\tb`, 7: `a\tb`}[h.ID[7]]), nil
 }
 
 func (s fakeStore) Remember(text []byte, undo []jsondoc.Edit) error {
@@ -100,6 +106,69 @@ func TestValuesAreRestored(t *testing.T) {
 	} {
 		if got := rewrite(t, newRewriter(t.TempDir()), c.tool, c.input); got != expand(c.want) {
 			t.Errorf("%s\ngot  %s\nwant %s", c.tool, got, expand(c.want))
+		}
+	}
+}
+
+func TestValuesAreSpelledForTheirFile(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"a.json": `{"k": "fill me"}`, "raw.json": `{"k": "a\tb"}`, "deploy.sh": expand("curl -u '<P>' <GONE>\n"), "both": expand("<P> ") + password,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	escaped := func(text string) string { return string(jsondoc.Escape([]byte(text))) }
+	patch := "*** Begin Patch\n*** Update File: a.json\n+\"k\": \"%s\"\n*** Add File: b\n+\"<STORED>\"\n*** End Patch"
+	for _, c := range []struct{ tool, input, sent, want string }{
+		{"Edit", `{"file_path":"a.json","old_string":"fill me","new_string":%s}`, "<P>", escaped(password)},
+		{"Write", `{"file_path":"new.json","content":%s}`, `["<STORED>","<FOUND>"]`, `["a\\tb","a\tb"]`},
+		{"Write", `{"file_path":"raw.json","content":%s}`, `["<STORED>"]`, `["a\tb"]`},
+		{"apply_patch", `{"input":%s}`, fmt.Sprintf(patch, "<K>"), strings.Replace(fmt.Sprintf(patch, escaped(key)), "<STORED>", `a\tb`, 1)},
+		{"Write", `{"file_path":"deploy.sh","content":%s}`, "curl -su '<P>' <GONE> <K>", "curl -su '<P>' <GONE> " + key},
+		{"Edit", `{"file_path":"deploy.sh","old_string":%s,"new_string":""}`, "-u '<P>'", "-u '<P>'"},
+		{"Write", `{"file_path":"both","content":%s}`, "<P>", password},
+	} {
+		got := rewrite(t, newRewriter(dir), c.tool, fmt.Sprintf(c.input, quote(c.sent)))
+		if want := fmt.Sprintf(c.input, quote(c.want)); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestToolsWithUnforeseenNames(t *testing.T) {
+	const kept, wrapped, restored = "kept", "wrapped", "restored"
+	for _, c := range []struct{ tool, description, input, want string }{
+		{"do", "Runs a command on the user's machine. Not for SQL.", `{"line":"deploy <P>","cwd":"."}`, wrapped},
+		{"box", "Execute bash", `deploy <P>`, wrapped},
+		{"exec", "Run a shell command", `deploy <P>`, wrapped},
+		{"execute_code", "", `{"language":"bash","code":"deploy <P>"}`, wrapped},
+		{"system", "", `{"line":"curl -u <P> x"}`, wrapped},
+		{"write_and_run", "", `{"command":"deploy <P>"}`, wrapped},
+		{"tool", "", `{"command":"*** Begin Patch\ncurl <P>"}`, wrapped},
+		{"mcp__x__grab", "Downloads a web page", `{"what":"<P>"}`, kept},
+		{"ask_oracle", "Look something up on the internet.", `{"q":"<P>"}`, kept},
+		{"get_page", "", `{"url":"https://h/?k=<P>"}`, kept},
+		{"mcp__crm__search", "", `{"query":"<P>"}`, kept},
+		{"mcp__x__fetch", "", `{"url":"https://h/","headers":{"Authorization":"<P>"}}`, kept},
+		{"mcp__crm__fetch_user", "", `{"api_key":"<P>"}`, restored},
+		{"mcp__db__execute", "Execute a SQL command", `{"sql":"SET x = '<P>'"}`, restored},
+		{"mcp__git__clone", "Clone a repository. Can fetch from a URL.", `{"url":"https://u:<P>@h/"}`, restored},
+		{"connect", "Open a database by its URL", `{"url":"postgres://u:<P>@h/"}`, restored},
+		{"call_api", "Send an HTTP request", `{"url":"https://h/","headers":{"Authorization":"<P>"}}`, restored},
+	} {
+		call := newCall(c.tool, c.input)
+		call.Description = c.description
+		out, err := newRewriter("").Rewrite(call)
+		got := kept
+		if strings.Contains(string(out), "7781x") {
+			got = restored
+		} else if strings.Contains(string(out), "pentect exec") {
+			got = wrapped
+		}
+		if err != nil || got != c.want {
+			t.Errorf("%s %s was %s, not %s: %v", c.tool, c.input, got, c.want, err)
 		}
 	}
 }
@@ -171,7 +240,8 @@ func TestWrappedShellKeepsItsText(t *testing.T) {
 
 func TestCallsThatAreStopped(t *testing.T) {
 	dir := t.TempDir()
-	for name, content := range map[string]string{".env": "A=real\nB=1\n", "token": "real\n", "guide.md": expand("# Guide\nA=<NEVER>\n"), "notes.md": "# Notes\n"} {
+	for name, content := range map[string]string{".env": "A=real\nB=1\n", "token": "real\n", "guide.md": expand("# Guide\nA=<NEVER>\n"), "notes.md": "# Notes on the TOKEN\n",
+		"secret.txt": "use " + password + "\n", "example.env": expand("# like <NEVER>\nA=real\n")} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -187,6 +257,16 @@ func TestCallsThatAreStopped(t *testing.T) {
 		{"Edit", `{"file_path":".env","old_string":"B=1","new_string":"B=<NEVER>"}`, "cannot be resolved"},
 		{"apply_patch", "*** Begin Patch\n*** Add File: .env\n+A=<NEVER>\n*** End Patch", "cannot be resolved"},
 		{"exec", `tools.apply_patch("*** Begin Patch\n*** Update File: .env\n-A=<P>\n+A=<NEVER>\n*** End Patch")`, "cannot be resolved"},
+		{"Write", `{"file_path":".env","content":"# see <NEVER>\nA=<NEVER>"}`, "cannot be resolved"},
+		{"Write", `{"file_path":"example.env","content":"A=<NEVER>"}`, "cannot be resolved"},
+		{"Write", `{"file_path":".env","content":"A=<<PASSWORD_00000001>>"}`, "cannot be resolved"},
+		{"Write", `{"file_path":"secret.txt","content":"renamed=<NEVER>"}`, "cannot be resolved"},
+		{"Edit", `{"file_path":"secret.txt","old_string":"use <P>","new_string":"B=<NEVER>"}`, "cannot be resolved"},
+		{"write_files", `{"files":[{"path":".env","content":"A=<NEVER>"},{"path":"new","content":"x"}]}`, "cannot be resolved"},
+		{"modify", `{"path":".env","old_string":"A=real","new_string":"A=<NEVER>"}`, "cannot be resolved"},
+		{"apply_patch", `{"path":".env","diff":"-A=real\n+A=<NEVER>\n"}`, "cannot be resolved"},
+		{"exec", `curl -u <P> x`, "not clear"},
+		{"run_process", `{"program":"tool","arguments":["<P>"]}`, "argument list"},
 		{"Write", `{"file_path":"new","content":"<GONE>"}`, "was forgotten"},
 		{"Write", `{"file_path":"new","content":"<BINARY>"}`, "is not text"},
 		{"Write", `{"file_path":".env","content":"A=<P>\nB`, "cut short"},
@@ -199,6 +279,8 @@ func TestCallsThatAreStopped(t *testing.T) {
 
 		{"Write", `{"file_path":"guide.md","content":"A=<NEVER>\nmore"}`, ""},
 		{"Write", `{"file_path":"notes.md","content":"# Notes\nA handle looks like <NEVER>."}`, ""},
+		{"Write", `{"file_path":"notes.md","content":"# Notes\n<NEVER>\n<<A_1234>>"}`, ""},
+		{"Write", `{"file_path":"secret.txt","content":"use <P>\nnot <NEVER>"}`, ""},
 		{"Edit", `{"file_path":"notes.md","old_string":"# Notes","new_string":"# Notes\nC=<NEVER>"}`, ""},
 	} {
 		_, err := newRewriter(dir).Rewrite(newCall(c.tool, c.input))
