@@ -44,11 +44,7 @@ func TestEveryFormatIsFoundAndIdentified(t *testing.T) {
 			if got, ok := Identify([]byte(token)); !ok || !strings.HasPrefix(got.Prefix, f.Prefix) {
 				t.Errorf("Identify(%s) = %v", token, got)
 			}
-			public := 0
-			if f.Vendor == "Airtable" && startsKnownWord([]byte(token)) {
-				public = 18
-			}
-			if text := token + " back\n"; marked(text, scan(d, Hint{}, text)) != token[:public]+"«"+token[public:]+"» back\n" {
+			if text := token + " back\n"; marked(text, scan(d, Hint{}, text)) != "«"+token+"» back\n" {
 				missed = append(missed, token)
 			}
 		}

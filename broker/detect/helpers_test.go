@@ -45,7 +45,8 @@ func (s *stream) write(p string, final bool) {
 	s.window, s.from, s.dropped = s.window[drop:], settled-drop, s.dropped+drop
 }
 
-func (s *stream) held() string { return string(s.window[s.from:]) }
+// held returns what stays back when the writer pauses.
+func (s *stream) held() string { return string(s.window[s.from+s.scanner.Harmless():]) }
 
 // scanCut scans text in writes of the sizes that size gives.
 func scanCut(d *Detector, h Hint, text string, size func() int) []Finding {

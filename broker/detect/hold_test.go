@@ -39,10 +39,27 @@ func TestTypingIsNotHeld(t *testing.T) {
 		`>>> print("hello world", my_variable, 1000000)`, `>>> import numpy as np; df.groupby(col_name).mean()`,
 		`a@b:~$ kubectl get pods --all-namespaces | grep x86_64`, `a@b:~$ git commit -m "update the readme"`, `db=# select count(*) from user_accounts;`,
 		`> document.getElementById("main")`, `Name: Margaret Hamilton`, `the quick brown fox jumps over the lazy dog`,
+		`a@b:~$ curl https://api.example.com/health`, `see https://www.example.com/about`,
 	} {
 		for end := range len(line) {
 			if held := heldAfter(d, line[:end+1]); len(held) > 3 {
 				t.Errorf("%q: %q is held", line[:end+1], held)
+			}
+		}
+	}
+}
+
+func TestPauseShowsNoSecretPart(t *testing.T) {
+	d := newDetector(t, Options{})
+	for _, template := range []string{
+		"«ghp_{an36}", "acmecorp_«{an32}", "acmecorp_«live_{an32}", "$ echo acmecorp_«{an32}", "password=«{an20}", "password: «wonderful{an20}",
+		"https://hooks.slack.com/«services/T{UP8}/B{UP8}/{an24}", "https://«{hex40}", "https://bob:«wonderful{an20}", "$ echo «sk-proj-{url60}",
+	} {
+		public, secret, _ := strings.Cut(corpus.Expand(template, 1), "«")
+		for n := range len(secret) {
+			if held := heldAfter(d, public+secret[:n+1]); !strings.HasSuffix(held, secret[:n+1]) {
+				t.Errorf("of %q only %q is held", public+secret[:n+1], held)
+				break
 			}
 		}
 	}

@@ -45,7 +45,7 @@ func (s *Scanner) nearby(f field, i int) {
 			return
 		}
 		i = s.closingQuote(end)
-		if value := s.slice(start, end); s.candidate == start && i > end && s.at(i) != ':' && isTelling(value, f.strength) {
+		if value := s.slice(start, end); s.candidate.start == start && i > end && s.at(i) != ':' && isTelling(value, f.strength) {
 			s.report(start, end, s.label(f))
 			limit = max(limit, min(i+4, f.end+maxLag/2))
 		}

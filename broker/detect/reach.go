@@ -4,7 +4,7 @@ import "bytes"
 
 // A few secrets show what they are only some way in: acme_ is just a word until
 // a random body follows. Their start has to be held back on suspicion, and the
-// functions here decide how much. Each depends only on the text before its
+// functions here decide how much. Each start depends only on the text before the
 // argument, and never falls as that grows, so a rule that starts its finding no
 // earlier than they say finds the same however the stream is cut.
 
@@ -15,46 +15,55 @@ const (
 	wordEvidence = 4
 )
 
-// holdFrom returns the first position at which a finding anchored at i or later may start.
-func (s *Scanner) holdFrom(i int) int {
+// holdFrom returns the first onset that a finding anchored at i or later may have.
+func (s *Scanner) holdFrom(i int) onset {
 	s.floor = max(i-maxContext, 0)
-	hold := min(s.reach(i), s.loginReach(i))
+	first := s.loginReach(i)
 	if s.pii {
-		hold = min(hold, s.mailboxReach(i))
+		first = min(first, s.mailboxReach(i))
 	}
 	for _, rule := range s.user {
 		if rule.leadsSecret {
-			hold = min(hold, rule.secretReach(&s.text, i))
+			first = min(first, rule.secretReach(&s.text, i))
 		}
 	}
-	return hold
+	return s.reach(i).orEarlier(onsetAt(first))
 }
 
-// reach returns the start of the part of the word before i that may begin a token.
-// That leaves out ordinary words, and whatever is typed at a prompt or redrawn in place.
-func (s *Scanner) reach(i int) int {
+// considerWord considers a token that starts at first and has its mark at i, as far back as it was held.
+func (s *Scanner) considerWord(first, i int) {
+	word := s.reach(i)
+	if word.telling == i && among(s.at(i), "_:") {
+		word.telling++
+	}
+	s.considerAfter(max(first, word.start), word.telling)
+}
+
+// reach returns the onset of a token that the word before i would be a part of.
+// Ordinary words are not telling, nor is whatever is typed at a prompt or redrawn in place.
+func (s *Scanner) reach(i int) onset {
 	run := s.runBack(i, isWordByte, maxReach)
 	if run == i || i-run == maxReach {
-		return i
+		return onsetAt(i)
 	}
-	start := s.wordStart(run, i)
-	if s.patient {
-		return start
+	first := s.wordStart(run, i)
+	if s.patient || first == i {
+		return onsetAt(first)
 	}
-	if start == i || s.interactive(run, isDigit(s.at(start))) {
-		return i
+	if s.interactive(run, isDigit(s.at(first))) {
+		return onset{first, i}
 	}
 	if opener := s.at(run - 1); opener == '=' || isQuote(opener) && !isAlnum(s.at(run-2)) {
-		return start // no prompt ends so
+		return onsetAt(first) // no prompt ends so
 	}
-	for first := start; start < i; {
+	for start := first; start < i; {
 		segment := s.slice(start, start+span(s.slice(start, i), isAlnum))
 		if len(segment) > 0 && (!startsLikeWord(segment) || start > first && startsMarker(segment)) {
-			return start
+			return onset{first, start}
 		}
 		start += len(segment) + 1
 	}
-	return i
+	return onset{first, i}
 }
 
 // interactive reports whether i is on a line that someone types on, or that is being redrawn.

@@ -40,6 +40,7 @@ type Scanner struct {
 	block    block
 	spill    spill
 	tried    []int // for each user's rule, the stream offset up to which it has run
+	harmless int
 	credit   int
 	outcome  outcome
 	returned []Finding
@@ -82,13 +83,22 @@ func (s *Scanner) Scan(window []byte, from int, final bool) (found []Finding, se
 	}
 	s.text = text{b: window, final: final}
 	defer s.forget()
-	if s.settled = len(window); !final {
-		s.settled = max(from, s.advance())
-	} else {
-		s.advance()
+	hold := s.advance()
+	if final {
+		hold = onsetAt(len(window))
 	}
-	return s.release(from), s.settled
+	s.settled = max(from, hold.start)
+	found = s.release(from)
+	if len(s.pending) > 0 {
+		hold.telling = min(hold.telling, s.pending[0].Start)
+	}
+	s.harmless = max(0, hold.telling-s.settled)
+	return found, s.settled
 }
+
+// Harmless returns how many bytes after the last call's settled may be shown when the
+// writer pauses. They could still begin a finding, but are by themselves only a word or a URL's host.
+func (s *Scanner) Harmless() int { return s.harmless }
 
 func (s *Scanner) forget() {
 	s.b = nil
@@ -124,8 +134,8 @@ func (s *Scanner) afford(size int) bool {
 }
 
 // advance runs the rules at each anchor up to the first undecided one, and
-// returns the first position at which a finding may yet start.
-func (s *Scanner) advance() int {
+// returns the first onset that a finding may yet have.
+func (s *Scanner) advance() onset {
 	s.passed = 0
 	for s.next = s.nextAnchor(s.next); s.next < len(s.b); s.next = s.nextAnchor(max(s.next+1, s.outcome.skipTo)) {
 		if s.try(s.next); s.starved {
@@ -138,19 +148,19 @@ func (s *Scanner) advance() int {
 
 // firstUndecided previews the anchors from the undecided one on. An undecided
 // field name holds nothing back, but a token that starts inside it may.
-func (s *Scanner) firstUndecided() int {
-	hold, lineEnd := min(len(s.b), s.next+maxLag), s.lineEnd
+func (s *Scanner) firstUndecided() onset {
+	hold, lineEnd := onsetAt(min(len(s.b), s.next+maxLag)), s.lineEnd
 	for i := s.next; ; s.try(i) {
-		hold = min(hold, s.hold)
+		hold = hold.orEarlier(s.hold)
 		for _, f := range s.outcome.found {
-			hold = min(hold, f.Start)
+			hold = hold.orEarlier(onsetAt(f.Start))
 		}
 		if s.outcome.setBlock && !s.starved && s.outcome.block.active() {
-			hold = min(hold, i)
+			hold = hold.orEarlier(onsetAt(i))
 		}
-		if i = s.nextAnchor(i + 1); i >= hold {
+		if i = s.nextAnchor(i + 1); i >= hold.telling {
 			s.lineEnd = lineEnd
-			return s.holdFrom(hold)
+			return onset{s.holdFrom(hold.start).start, s.holdFrom(hold.telling).telling}
 		}
 	}
 }
@@ -193,7 +203,7 @@ func (s *Scanner) nextLine(i int) int {
 
 // try runs every rule that is anchored at i.
 func (s *Scanner) try(i int) {
-	s.floor, s.starved, s.candidate, s.hold = max(i-maxContext, 0), false, nowhere, nowhere
+	s.floor, s.starved, s.candidate, s.hold = max(i-maxContext, 0), false, onsetAt(nowhere), onsetAt(nowhere)
 	o := &s.outcome
 	o.found, o.tried, o.skipTo, o.setBlock, o.spill.offset = o.found[:0], o.tried[:0], 0, false, 0
 	if s.spill.offset == s.origin+i && s.spill.offset > 0 {

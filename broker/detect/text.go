@@ -24,9 +24,18 @@ type text struct {
 	final bool
 	floor int // the first byte that the rule may read
 
-	starved   bool // the rule read past the end
-	candidate int  // where the secret that the rule is reading would start
-	hold      int  // the first candidate that was cut short
+	starved   bool  // the rule read past the end
+	candidate onset // of the secret that the rule is reading
+	hold      onset // of the first candidate that was cut short
+}
+
+// onset is where a finding may start, and where it starts to be telling. The bytes between are harmless by themselves.
+type onset struct{ start, telling int }
+
+func onsetAt(i int) onset { return onset{i, i} }
+
+func (o onset) orEarlier(other onset) onset {
+	return onset{min(o.start, other.start), min(o.telling, other.telling)}
 }
 
 // at returns the byte at i, or 0 outside the text.
@@ -49,12 +58,15 @@ func (t *text) slice(start, end int) []byte {
 
 func (t *text) starve() {
 	if !t.final {
-		t.starved, t.hold = true, min(t.hold, t.candidate)
+		t.starved, t.hold = true, t.hold.orEarlier(t.candidate)
 	}
 }
 
 // consider says that the rule now reads a possible secret that starts at i.
-func (t *text) consider(i int) { t.candidate = i }
+func (t *text) consider(i int) { t.candidate = onsetAt(i) }
+
+// considerAfter is consider for a secret whose bytes before telling give nothing away.
+func (t *text) considerAfter(start, telling int) { t.candidate = onset{start, max(start, telling)} }
 
 // run returns the end of the run of class at i, which is at most limit bytes long.
 func (t *text) run(i int, class func(byte) bool, limit int) int {

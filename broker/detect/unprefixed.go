@@ -9,7 +9,7 @@ import (
 // addUnprefixed adds the tokens that the table cannot describe: those of an
 // unknown vendor, and those whose mark is somewhere in the middle.
 func (a *anchors) addUnprefixed() {
-	a.addShape(shape{is('_'), isAlnum, isAlnum, isAlnum, isAlnum}, (*Scanner).unknownVendor)
+	a.addShape(shape{is('_'), isURLSafe, isURLSafe, isURLSafe, isURLSafe}, (*Scanner).unknownVendor)
 	a.addShape(exactly(":AA"), (*Scanner).telegram)
 	a.addShape(exactly("Q~"), (*Scanner).entraSecret)
 	a.addShape(exactly("JQQJ"), (*Scanner).azureKey)
@@ -52,11 +52,7 @@ func (s *Scanner) unknownVendor(i int) {
 	if !ok || among(s.at(first-1), "-+$") && !isBreak(s.at(first-2)) && !marked {
 		return
 	}
-	start := s.reach(i)
-	if start == i {
-		start++
-	}
-	if s.consider(start); s.skipsKnownWord(i + 1) {
+	if s.considerWord(first, i); s.skipsKnownWord(i + 1) {
 		return
 	}
 	class, shortest := isAlnum, 24
@@ -75,7 +71,7 @@ func (s *Scanner) unknownVendor(i int) {
 	if t := textureOf(body); t.odd < 2*t.wordy || !some(body, isDigit) && t.odd < 4*t.wordy || !marked && !s.isUnmarkedToken(first, end, prefix, body) {
 		return
 	}
-	s.report(start, end, bindings.Label(string(prefix[:span(prefix, isAlnum)])+"_token"))
+	s.report(s.candidate.start, end, bindings.Label(string(prefix[:span(prefix, isAlnum)])+"_token"))
 }
 
 // minBody is the length of the shortest body of an unknown vendor's token.
@@ -127,13 +123,9 @@ func (s *Scanner) telegram(i int) {
 	if i-number < 6 || i-number > 12 {
 		return
 	}
-	start := max(number, s.reach(i))
-	if start == i {
-		start++
-	}
-	s.consider(start)
+	s.considerWord(number, i)
 	if end := s.run(i+1, isURLSafe, 64); end-i > 32 && end-i < 40 && isGenerated(s.slice(i+1, end)) && !isFiller(s.slice(i+1, end)) {
-		s.report(start, end, "TELEGRAM_BOT_TOKEN")
+		s.report(s.candidate.start, end, "TELEGRAM_BOT_TOKEN")
 	}
 }
 
@@ -143,14 +135,13 @@ func (s *Scanner) around(i int, mark string, class func(byte) bool, before, afte
 	if i-first < before {
 		return
 	}
-	start := max(first, s.reach(i))
-	if s.consider(start); !s.has(i, mark) {
+	if s.considerWord(first, i); !s.has(i, mark) {
 		return
 	}
 	body := i + len(mark)
 	end := body + len(bytes.TrimRight(s.slice(body, s.run(body, class, maxToken)), "."))
 	if end-body >= after && LooksRandom(s.slice(first, end)) && !isPlaceholder(s.slice(first, end)) {
-		s.report(start, end, label)
+		s.report(s.candidate.start, end, label)
 	}
 }
 

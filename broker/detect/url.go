@@ -21,10 +21,10 @@ func (s *Scanner) userInfo(colon, i int) {
 		return
 	}
 	s.consider(i)
-	if s.skipsKnownWord(i) {
+	if s.skipsKnownWord(i) || s.at(s.run(i, isURLSafe, 12)) == '.' {
 		s.consider(nowhere)
 	}
-	mayBeToken := s.candidate == i
+	mayBeToken := s.candidate.start == i
 	inUser := func(c byte) bool { return isAuthorityByte(c) && !among(c, ":/?#',") }
 	user := s.run(i, inUser, maxValue)
 	if after := s.run(user, is('\\'), 2); after > user && user-i < 16 && !among(s.at(after), `nrtu/"`) {
@@ -160,7 +160,7 @@ var hooks = [...]hook{
 
 // webhook handles the URL of an incoming webhook.
 func (s *Scanner) webhook(i int) {
-	if s.consider(i); !s.has(i, "https://") {
+	if s.considerAfter(i, nowhere); !s.has(i, "https://") {
 		return
 	}
 	start := i + len("https://")
@@ -170,6 +170,7 @@ func (s *Scanner) webhook(i int) {
 		if known := equalFold(host, h.host) || h.host[0] == '.' && endsFold(host, h.host); !known || !s.has(path, h.path) {
 			continue
 		}
+		s.considerAfter(i, path+len(h.path))
 		end := s.run(path, func(c byte) bool { return isTokenByte(c) || among(c, "@?&") }, maxValue)
 		end = path + len(bytes.TrimRight(s.slice(path, end), ".?"))
 		if hasRandomSegment(s.slice(min(path+len(h.path), end), end)) && !isFiller(s.slice(path+bytes.LastIndexByte(s.slice(path, end), '/'), end)) {

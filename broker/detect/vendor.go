@@ -119,10 +119,8 @@ func (s *Scanner) vendorBody(row *formatRow, start, i int) bool {
 	if wordList(" re_ key- pat pat. sat. ").has(s.slice(start, start+len(row.prefix))) && s.skipsKnownWord(i) {
 		return false
 	}
-	first := start
 	if row.prefix == "pat" && s.skipsKnownWord(start) {
-		first = start + len("pat12345678901234.") // past the token's public ID
-		s.consider(first)
+		s.considerAfter(start, start+len("pat12345678901234.")) // the token's public ID
 	}
 	end := s.colouredRun(i, class, longest+1)
 	if end-i < shortest {
@@ -140,7 +138,7 @@ func (s *Scanner) vendorBody(row *formatRow, start, i int) bool {
 	if distinct && row.alphabet == base62 && len(body) < row.min {
 		end = s.colouredRun(end, isURLSafe, maxToken)
 	}
-	s.report(first, end, row.label)
+	s.report(start, end, row.label)
 	if row.label == "AWS_ACCESS_KEY_ID" {
 		s.awsSecret(end)
 	}
