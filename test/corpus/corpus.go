@@ -18,7 +18,7 @@ import (
 var files embed.FS
 
 // Parts names the corpus's files, in the order in which they were written.
-var Parts = []string{"first", "second", "third", "fourth"}
+var Parts = []string{"first", "second", "third", "fourth", "fifth"}
 
 // Case is a text and the secrets in it, of which a near miss has none.
 type Case struct {
