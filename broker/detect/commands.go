@@ -3,11 +3,11 @@ package detect
 import "bytes"
 
 func (a *anchors) addCommands() {
-	a.addShape(shape{is(' '), is('-'), oneOf("pPawuUbk"), isGraphicOrSpace}, (*Scanner).shortFlag)
+	a.addShape(shape{is(' '), is('-'), oneOf("pPNawuUbk"), isGraphicOrSpace}, (*Scanner).shortFlag)
 	a.addShape(exactly("--us"), (*Scanner).userFlag)
 	a.addShape(exactly("-use"), (*Scanner).userFlag)
 	a.addWords("htpasswd smbclient", (*Scanner).arguments)
-	for _, command := range [...]string{"net user", "vault login", "wandb login"} {
+	for _, command := range [...]string{"net user", "vault login", "wandb login", "ctl add_user", "ctl change_password"} {
 		a.addText(command, (*Scanner).arguments)
 	}
 	for _, command := range [...]string{"::add-mask::", "snmp-server community ", "rocommunity ", "rwcommunity ", "enable secret 0 ", " /p:"} {
@@ -29,8 +29,9 @@ var secretFlags = [...]struct {
 	joined   bool // the value follows without a blank
 }{
 	{'p', " mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb mariadb-dump 7z 7za unrar ", true},
-	{'p', " sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rabbitmqadmin unlock-keychain create-keychain ", false},
-	{'P', " sqlcmd bcp zip unzip ipmitool mosquitto_pub mosquitto_sub ", false}, //nolint:misspell // The broker is spelled so.
+	{'p', " sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rabbitmqadmin unlock-keychain create-keychain twine useradd usermod ", false},
+	{'P', " sqlcmd bcp ssh-keygen zip unzip ipmitool mosquitto_pub mosquitto_sub ", false}, //nolint:misspell // The broker is spelled so.
+	{'N', " ssh-keygen ", false},
 	{'k', " enc ", false},
 	{'a', " redis-cli valkey-cli ", false},
 	{'w', " ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami add-generic-password ", false},

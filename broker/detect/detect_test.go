@@ -32,7 +32,7 @@ func TestCorpus(t *testing.T) {
 				}
 			}
 		}
-		if score.Recall() < 93 || score.FalseAlarms() > 2.5 {
+		if score.Recall() < 94 || score.FalseAlarms() > 2 {
 			t.Errorf("the %s part: %.1f%% hidden, %.1f%% of near misses changed", part, score.Recall(), score.FalseAlarms())
 		}
 	}

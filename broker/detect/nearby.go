@@ -37,6 +37,9 @@ func (s *Scanner) nearby(f field, i int) {
 			i = start
 			continue
 		}
+		if s.consider(start); s.has(start, `\"`) {
+			start += len(`\"`) // source code in a string, as Gradle has
+		}
 		if s.consider(start); f.strength < password && s.skipsKnownWord(start) {
 			s.consider(nowhere)
 		}

@@ -98,6 +98,8 @@ func (s *Scanner) keyPart(body *keyBody, i, limit int) int {
 		return next
 	case s.colour(i) > i:
 		return s.colour(i)
+	case s.has(i, "&#") && s.at(s.run(i+2, oneOf("013xAaDd"), 3)) == ';':
+		return s.run(i+2, isAlnum, 3) + 1 // a line break in XML
 	case c == '\\' && !s.has(i, `\/`):
 		return s.run(s.run(i, is('\\'), maxSlashes), oneOf("nrt"), 1)
 	case c == '"' && starts(body.margin, `{"`) && s.has(i, `","`) && isLower(s.at(i+3)) && s.at(s.run(i+3, isWordByte, 16)) == '"':
@@ -111,7 +113,7 @@ func (s *Scanner) keyPart(body *keyBody, i, limit int) int {
 	}
 	end := s.base64End(i, limit)
 	run := s.slice(i, end)
-	switch endsLine := isBreak(s.at(end)) || among(s.at(end), "\\\"'`") || s.has(end, " ---"); {
+	switch endsLine := isBreak(s.at(end)) || among(s.at(end), "\\\"'`&") || s.has(end, " ---"); {
 	case len(run) >= minKeyLine && !isWordy(run), body.full && endsLine && !isWordy(run) && !all(run, isDigit):
 		body.end, body.lines, body.full = end, 0, len(run) >= minKeyLine
 	case body.full && endsLine, len(run) == 5 && run[0] == '=':

@@ -87,7 +87,7 @@ func opensBody(head []byte) bool {
 
 // readPrefix reports whether prefix is one that a vendor could have chosen, and whether it has a marker.
 func readPrefix(prefix []byte) (marked, ok bool) {
-	if len(prefix) < 2 || len(prefix) > 24 || !isLetter(prefix[0]) || some(prefix, isLower) && some(prefix, isUpper) {
+	if len(prefix) < 2 || len(prefix) > 24 || !isLetter(prefix[0]) || some(prefix, isLower) && some(prefix[1:], isUpper) {
 		return false, false
 	}
 	count := 0
@@ -111,7 +111,7 @@ func (s *Scanner) isUnmarkedToken(start, end int, prefix, body []byte) bool {
 		return false
 	}
 	if hasDigest(body) {
-		return all(body, isHex) && len(body) >= 32 && len(prefix) <= 8 && !isWordy(prefix) || len(body) >= 32 && len(prefix) <= 4 && !inDictionary(prefix) && all(body, isHex)
+		return all(body, isHex) && len(body) >= 32 && !some(prefix, is('_')) && !inDictionary(prefix)
 	}
 	ulid := len(body) == 26 && body[0] == '0'
 	return !ulid && (isMixed(body) || len(body) >= 32)
