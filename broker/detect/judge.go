@@ -59,7 +59,7 @@ func (f field) admitsToken(value []byte, quoted bool) bool {
 		return f.shouts && quoted && f.admitsPassword(value, quoted)
 	case !quoted && !f.tight && len(value) < 16 && all(value, isAlnum) && wordList(" key token secret ").has(lastPiece(value)):
 		return false // a variable such as sha256Key
-	case isGenerated(value):
+	case isGenerated(value), !f.guarded && (quoted || f.tight || f.raw) && all(value, isLetter) && LooksRandom(value):
 		return true
 	case isWordy(value):
 		return (f.shouts && f.tight || quoted && (boasts(value) || isRunTogether(value))) && f.admitsWords(value, quoted)

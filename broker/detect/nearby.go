@@ -164,6 +164,6 @@ func (s *Scanner) arguments(_, i int) {
 			s.report(q.start, q.end, "PASSWORD")
 		}
 		s.consider(nowhere)
-		i = s.run(i+1, isGraphic, maxName)
+		i = s.run(i+1, func(c byte) bool { return isGraphic(c) && c != '<' }, maxName) // a handle ends the search
 	}
 }

@@ -137,7 +137,7 @@ func (s *Scanner) sentenceWord(f field, i, n int, linked bool) (end int, done bo
 	if s.closingQuote(i) > i {
 		named := isQuote(s.at(f.end))
 		q, ok := s.quotedAt(f, i)
-		if !ok {
+		if !ok || hasMask(s.slice(q.start, q.end)) {
 			return i, true
 		}
 		value := s.slice(q.start, q.end)

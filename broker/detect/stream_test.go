@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"pentect/test/corpus"
 )
 
 // everySetup returns detectors and hints that between them use every kind of rule.
@@ -84,6 +86,20 @@ func TestMaskedTextHasNoFindings(t *testing.T) {
 			if again := scan(d, Hint{}, once); len(again) > 0 {
 				t.Fatalf("%q", marked(once, again))
 			}
+		}
+	}
+}
+
+func TestSecretIsNoPartOfItsLine(t *testing.T) {
+	d := newDetector(t, Options{})
+	for _, template := range []string{
+		`PASSWORD=ab"{an8} password="{an8}" x`, `the db password is '{pw}' (same as staging1)`, `PASSWORD={an8} basic_auth: {a@b"{an20}`,
+		"sk_live_{an24}_SECRET=keyboard-cat-4811", "{begin}{private}\n{lines}\n{end}{private}sqlcmd -P {pw}",
+	} {
+		text := corpus.Expand(template, 1) + "\n"
+		once := masked(text, scan(d, Hint{}, text))
+		if again := scan(d, Hint{}, once); once == text || len(again) > 0 {
+			t.Errorf("%q", marked(once, again))
 		}
 	}
 }

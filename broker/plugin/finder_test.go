@@ -54,6 +54,16 @@ func TestOnlyATriggerHoldsBackAPrompt(t *testing.T) {
 	}
 }
 
+func TestPauseShowsAWordUnlessAMemberHoldsIt(t *testing.T) {
+	d, _ := detect.New(detect.Options{})
+	for text, want := range map[string]int{"still waiting": 13, "x abc waiting": 2, "password=waiting": 9} {
+		u := &union{members: []member{{Finder: d.NewScanner(detect.Hint{})}, matching(`ab+c`, "ab")}}
+		if _, settled := u.Scan([]byte(text), 0, false); settled+u.Harmless() != want {
+			t.Errorf("%q is shown up to %d, want %d", text, settled+u.Harmless(), want)
+		}
+	}
+}
+
 func TestFindingsDoNotDependOnTheCuts(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	words := []string{"a", "b", "bb", "c", "1", "k=", "z", " ", "\n", "abc"}

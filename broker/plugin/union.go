@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"pentect/broker/detect"
@@ -50,6 +51,22 @@ func (u *union) Scan(window []byte, from int, final bool) (found []detect.Findin
 		u.members[i].settled -= settled
 	}
 	return found, settled
+}
+
+// Harmless is as detect.Scanner's: how much of the unsettled text no member needs held in a pause.
+func (u *union) Harmless() int {
+	harmless := math.MaxInt
+	if len(u.pending) > 0 {
+		harmless = u.pending[0].Start
+	}
+	for _, m := range u.members {
+		end := m.settled
+		if lenient, ok := m.Finder.(interface{ Harmless() int }); ok {
+			end += lenient.Harmless()
+		}
+		harmless = min(harmless, end)
+	}
+	return max(0, harmless)
 }
 
 // mergeFirst merges the first of the sorted findings with those that overlap it.
