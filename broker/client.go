@@ -13,7 +13,7 @@ import (
 )
 
 // helloTimeout leaves a broker the time to read a full store back from its files.
-const helloTimeout = 30 * time.Second
+const helloTimeout = 2 * time.Minute
 
 // The errors of a broker that cannot be reached.
 var (

@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"pentect/internal/proc"
 )
 
 // MonitorCommand is the hidden command that runs Monitor. Its argument is the first of its three descriptors.
@@ -51,6 +53,11 @@ func startUnderMonitor(spec Spec, stdio [3]*os.File, t *terminal) (*child, error
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the terminal's monitor: %w", err)
 	}
+	t.dismissMonitor = func() {
+		orders.Close()
+		wait(pid, 0)
+		reports.Close()
+	}
 	reader := json.NewDecoder(reports)
 	var started news
 	err = json.NewEncoder(orders).Encode(order{[]byte(spec.Path), convert[string, []byte](spec.Args), convert[string, []byte](spec.Env), t.saved})
@@ -60,17 +67,15 @@ func startUnderMonitor(spec Spec, stdio [3]*os.File, t *terminal) (*child, error
 	if started.Errno != 0 {
 		return nil, startError(spec.Args[0], started.Errno)
 	}
+	t.resume() // only now is there someone to undo it if this process is killed
 	changes := make(chan syscall.WaitStatus)
 	go func() {
-		defer reports.Close()
-		defer orders.Close()
 		for {
 			var latest news
 			if reader.Decode(&latest) != nil {
 				latest.Status = lostChild
 			}
 			if !latest.Status.Stopped() {
-				wait(pid, 0)
 				t.unread = latest.Unread
 				changes <- latest.Status
 				return
@@ -121,22 +126,36 @@ func Monitor(first int) error {
 		return reports.Encode(news{Errno: errno})
 	}
 	signal.Ignore(syscall.SIGTTOU)
+	exited := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(io.Discard, orders) // until the wrapper is gone
-		restoreIfRaw(first+2, o.Saved)
-		_ = syscall.Kill(-pid, syscall.SIGKILL)
+		_ = reports.Encode(news{PID: pid})
+		last := reportStops(pid, reports)
+		close(exited)
+		_ = reports.Encode(last)
 	}()
-	_ = reports.Encode(news{PID: pid})
-	for {
-		status := wait(pid, syscall.WUNTRACED)
-		if !status.Stopped() {
-			// The foreground group is hung up on when the monitor exits, so that must not be the daemons'.
-			_ = unix.IoctlSetPointerInt(syscall.Stdout, unix.TIOCSPGRP, syscall.Getpgrp())
-			_ = reports.Encode(news{Status: status, Unread: unreadKeys(syscall.Stdout)})
-			return nil
-		}
+	_, _ = io.Copy(io.Discard, orders) // until the wrapper is done, or dead
+	restoreIfRaw(first+2, o.Saved)
+	select {
+	case <-exited:
+	default:
+		_ = syscall.Kill(-pid, syscall.SIGKILL)
+	}
+	return nil
+}
+
+// reportStops returns the child's exit, having let go of the child's descriptors so that its output can end.
+func reportStops(pid int, reports *json.Encoder) news {
+	status := wait(pid, syscall.WUNTRACED)
+	for ; status.Stopped(); status = wait(pid, syscall.WUNTRACED) {
 		_ = reports.Encode(news{Status: status})
 	}
+	// The foreground group is hung up on when the monitor exits, so that must not be the daemons'.
+	_ = unix.IoctlSetPointerInt(syscall.Stdout, unix.TIOCSPGRP, syscall.Getpgrp())
+	last := news{Status: status, Unread: unreadKeys(syscall.Stdout)}
+	for _, fd := range append(proc.Inherited(), syscall.Stdin, syscall.Stdout, syscall.Stderr) {
+		_ = syscall.Close(fd)
+	}
+	return last
 }
 
 // restoreIfRaw leaves the terminal alone if the user's shell has already set its own modes.

@@ -66,7 +66,6 @@ func (r *run) execute(spec Spec, client *broker.Client) (status int, err error) 
 		signal.Notify(r.signals, syscall.SIGWINCH, syscall.SIGCONT)
 	}
 	if r.terminal != nil && r.terminal.takenOver {
-		r.terminal.resume()
 		r.child, err = startUnderMonitor(spec, r.stdio, r.terminal)
 	} else {
 		r.child, err = startSharingGroup(spec, r.stdio)
@@ -187,7 +186,7 @@ func (r *run) suspend(sig syscall.Signal) {
 
 func (r *run) close() {
 	r.witness.dismiss()
-	r.terminal.release()
+	r.terminal.close()
 	r.closeOutputs()
 }
 

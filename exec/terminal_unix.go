@@ -32,6 +32,8 @@ type terminal struct {
 	input         *keyboard
 	// unread is what was typed for the user's shell while the child ran.
 	unread []byte
+	// dismissMonitor is set while a monitor stands by to restore the terminal.
+	dismissMonitor func()
 }
 
 // newOutput gives the first terminal among the outputs a pseudo-terminal.
@@ -143,6 +145,12 @@ func (t *terminal) release() {
 	if t != nil && t.raw {
 		t.raw = false
 		_ = unix.IoctlSetTermios(syscall.Stdin, setTermios, &t.saved)
+	}
+}
+
+func (t *terminal) close() {
+	if t.release(); t != nil && t.dismissMonitor != nil {
+		t.dismissMonitor()
 	}
 }
 

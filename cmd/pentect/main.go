@@ -121,6 +121,9 @@ func usageError(err error) error {
 	if strings.HasPrefix(err.Error(), "unexpected argument") {
 		err = errors.New("too many arguments; a value is never one of them")
 	}
+	if command == "pentect mask" {
+		return fault.WithHint(err, "mask reads stdin; `pentect read FILE` masks a file")
+	}
 	return fault.WithHint(err, "`"+command+" --help` has examples")
 }
 
