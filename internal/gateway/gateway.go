@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -98,8 +99,10 @@ func Start(o Options) (*Server, error) {
 	if err := link.attach(0); err != nil {
 		return nil, err
 	}
+	// A request is a few large buffers, which cost the collector little, and whose size it would otherwise allow again in garbage.
+	debug.SetGCPercent(25)
 	dir, _ := os.Getwd()
-	s := &Server{options: o, config: o.Session.Config, store: link, inspector: media.NewInspector(o.Session), headroom: make([]byte, 12<<20)}
+	s := &Server{options: o, config: o.Session.Config, store: link, inspector: media.NewInspector(o.Session), headroom: make([]byte, 48<<20)}
 	s.tools = &toolcall.Rewriter{
 		Store: link, WrappedShell: o.WrappedShell,
 		Exec: append([]string{self, "exec", "--session=" + o.Session.Name}, o.ExecFlags...), Dirs: []string{dir, o.Session.Project},

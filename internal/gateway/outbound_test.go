@@ -121,6 +121,10 @@ func TestNumbersAndNestedJSON(t *testing.T) {
 	pin := r.set("PIN", "830174952661")
 	harness.Equal(t, r.send(messages, conversation(toolInput(`{"n":[830174952661,3000]}`))), conversation(toolInput(`{"n":["`+pin+`",3000]}`)))
 
+	short := r.set("SHORT_PIN", "4096")
+	settings := `{"max_tokens":4096,"thinking":{"budget_tokens":4096},"tools":[{"input_schema":{"maxLength":4096,"password":{"default":%s}}}],"messages":[%s]}`
+	harness.Equal(t, r.send(messages, fmt.Sprintf(settings, "4096", toolInput(`[4096]`))), fmt.Sprintf(settings, quote(short), toolInput(`[`+quote(short)+`]`)))
+
 	text := password
 	for range 4 {
 		text = `{"inner":` + quote(text) + `}`

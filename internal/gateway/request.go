@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -63,13 +64,17 @@ func (r *request) split(parts []part, v jsondoc.Value) []part {
 		if !isKeyword(key) {
 			parts = append(parts, part{value: key})
 		}
-		switch {
-		case r.format.wraps != nil && r.format.wraps(name) && member.Kind() == jsondoc.Object:
+		if r.format.wraps != nil && r.format.wraps(name) && member.Kind() == jsondoc.Object {
 			parts = r.split(parts, member)
-		default:
-			for element := range member.Elements() {
-				parts = append(parts, part{member: name, value: element})
-			}
+			continue
+		}
+		count := 0
+		for range member.Elements() {
+			count++
+		}
+		parts = slices.Grow(parts, count+count/64) // with room for the options that follow a long conversation
+		for element := range member.Elements() {
+			parts = append(parts, part{member: name, value: element})
 		}
 	}
 	return parts

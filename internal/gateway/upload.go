@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -15,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"pentect/broker/mask"
+	"pentect/internal/fault"
 	"pentect/internal/gateway/jsondoc"
 	"pentect/internal/media"
 )
@@ -56,7 +56,8 @@ func (x *exchange) inspectFile(f file) (file, error) {
 	case err != nil:
 		return f, err
 	case result.Verdict == media.Blocked:
-		return f, refusal{fmt.Errorf("blocked an upload that cannot be inspected for secrets: %w", result.Cause), http.StatusBadRequest}
+		return f, refuse(http.StatusBadRequest, "blocked an upload that cannot be inspected for secrets: "+result.Cause.Error(),
+			fault.Hint(result.Cause)+`, or set unscanned = "allow" under [image] in your own config.toml`)
 	case result.Verdict == media.Covered:
 		if f.data = result.Data; f.mediaType != result.MediaType {
 			f.name, f.mediaType = renamed(f.name, "."+path.Base(result.MediaType)), result.MediaType

@@ -3,6 +3,7 @@ package gateway
 import (
 	"slices"
 
+	"pentect/broker/detect"
 	"pentect/internal/config"
 	"pentect/internal/gateway/jsondoc"
 )
@@ -61,7 +62,7 @@ func (w *walker) data(v jsondoc.Value, field string) {
 			w.add(v, field, w.batch.text(v))
 		}
 	case jsondoc.Number:
-		if len(v.Raw()) >= minDataNumber {
+		if digits := len(v.Raw()); digits >= minOptionNumber || digits >= minDataNumber && !isSetting(w.part.member, field) {
 			w.writtenByModel(false, func() { w.add(v, field, v.Raw()) }) // nothing is ever restored as a number
 		}
 	case jsondoc.Array:
@@ -229,6 +230,16 @@ func (w *walker) unknown(what, kind string, v jsondoc.Value) {
 		return
 	}
 	w.object(v, nil)
+}
+
+// isSetting reports whether a number under this field, in this member of a request, steers the model.
+// The provider would refuse a handle there, however well a PIN happens to match.
+func isSetting(member, field string) bool {
+	switch camel(member) {
+	case "thinking", "reasoning", "generationConfig", "outputConfig", "contextManagement", "tools", "functions", "responseFormat", "text":
+		return !detect.SecretField([]byte(field))
+	}
+	return false
 }
 
 // isOpaque reports whether a member of the protocol with this name is an id, or is signed or encrypted.
