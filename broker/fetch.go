@@ -19,15 +19,20 @@ const FetchBatch = 128
 type fetchRequest struct {
 	Refs []bindings.Ref
 	Use  Use
+	// MaxBytes, if not zero, asks for only as many of the first values as fit.
+	MaxBytes int
 }
 
 // Fetch returns the values of all refs, or an error that names the first that cannot be injected.
 func (c *Client) Fetch(refs []bindings.Ref, use Use) ([][]byte, error) {
-	_, values, err := opFetch.do(c, fetchRequest{refs, use})
+	_, values, err := opFetch.do(c, fetchRequest{Refs: refs, Use: use})
 	return values, err
 }
 
 var opFetch = newOp("fetch", func(c *call, request fetchRequest) (_ none, err error) {
+	if request.MaxBytes > 0 {
+		request.Refs = request.Refs[:c.store.Fitting(request.Refs, request.MaxBytes)]
+	}
 	var warnings []string
 	if c.out, warnings, err = c.store.Fetch(request.Refs); err != nil {
 		c.record(activity.Event{Kind: activity.Refused, Reason: "a reference cannot be injected", Channel: request.Use.Channel})

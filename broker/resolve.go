@@ -55,7 +55,7 @@ func (c *Client) resolveBlock(out *bufio.Writer, block []byte) error {
 	matches := slices.Collect(bindings.FindHandles(block))
 	fetched := valueCache{values: map[bindings.Handle][]byte{}}
 	defer fetched.wipe()
-	reasons, err := c.Usable(fetched.missing(matches, len(matches)))
+	reasons, err := c.Usable(fetched.missing(matches))
 	if err := cmp.Or(append(reasons, err)...); err != nil {
 		return err
 	}
@@ -80,11 +80,11 @@ type valueCache struct {
 	size   int
 }
 
-// missing returns the first references of matches that are not in the cache, up to limit.
-func (v *valueCache) missing(matches []bindings.Match, limit int) (refs []bindings.Ref) {
+// missing returns the references of matches that are not in the cache, in order.
+func (v *valueCache) missing(matches []bindings.Match) (refs []bindings.Ref) {
 	seen := map[bindings.Handle]bool{}
-	for i := 0; i < len(matches) && len(refs) < limit; i++ {
-		handle := matches[i].Handle
+	for _, match := range matches {
+		handle := match.Handle
 		if _, has := v.values[handle]; !has && !seen[handle] {
 			seen[handle], refs = true, append(refs, handle.Ref())
 		}
@@ -92,13 +92,14 @@ func (v *valueCache) missing(matches []bindings.Match, limit int) (refs []bindin
 	return refs
 }
 
-// fill fetches the value of the first match, and some that follow.
+// fill fetches the value of the first match, and as many of the others as fit.
 func (v *valueCache) fill(c *Client, matches []bindings.Match) error {
 	if v.size > maxCached {
 		v.wipe()
 	}
-	refs := v.missing(matches, FetchBatch)
-	values, err := c.Fetch(refs, Use{Channel: "resolve"})
+	// Many at once, since the broker then opens each page of its vault only once.
+	refs := v.missing(matches)
+	_, values, err := opFetch.do(c, fetchRequest{Refs: refs, Use: Use{Channel: "resolve"}, MaxBytes: maxCached})
 	for i, value := range values {
 		v.values[refs[i].Handle], v.size = value, v.size+len(value)
 	}

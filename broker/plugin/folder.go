@@ -71,7 +71,7 @@ func Read(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := f.Manifest.check(); err != nil {
+	if err := f.check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", f.manifestPath(), err)
 	}
 	if f.module, err = readRegular(f.modulePath(), maxModuleSize); err != nil {

@@ -13,11 +13,12 @@ import (
 	"pentect/broker/detect"
 	"pentect/broker/identity"
 	"pentect/broker/vault"
+	"pentect/internal/dotenv"
 	"pentect/internal/fault"
 )
 
 // MaxEntries limits the values of a session, and also its names.
-const MaxEntries = 100_000
+const MaxEntries = dotenv.MaxKeys
 
 // ErrFull refuses what would take the store past MaxEntries.
 var ErrFull = fault.New(fmt.Sprintf("the session would be past its limit of %d entries", MaxEntries),
@@ -121,6 +122,20 @@ func (s *Store) Fetch(refs []bindings.Ref) (plain [][]byte, warnings []string, e
 	}
 	plain, err = s.open(refs...)
 	return plain, warnings, err
+}
+
+// Fitting returns how many of the first refs have values of at most size bytes together.
+func (s *Store) Fitting(refs []bindings.Ref, size int) int {
+	s.lock()
+	defer s.unlock()
+	for i, ref := range refs {
+		if v, _ := s.find(ref); v != nil {
+			if size -= v.sealed.Size(); size < 0 {
+				return i
+			}
+		}
+	}
+	return len(refs)
 }
 
 // List describes the live names in order, and then the live values that have no name.

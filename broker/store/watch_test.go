@@ -90,3 +90,13 @@ func TestNamesCanSwapValues(t *testing.T) {
 	w.gives(bindings.Named("A"), "two")
 	w.gives(bindings.Named("B"), "one")
 }
+
+func TestFittingCountsTheFirstValuesThatFit(t *testing.T) {
+	w := watch(t, map[string]string{".env": "A=123\nB=45\nC=6"})
+	refs := []bindings.Ref{bindings.Named("A"), bindings.Named("B"), bindings.Named("C")}
+	for size, want := range map[int]int{4: 1, 5: 2, 6: 3} {
+		if got := w.Fitting(refs, size); got != want {
+			t.Errorf("%d fit in %d bytes, want %d", got, size, want)
+		}
+	}
+}

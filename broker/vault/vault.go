@@ -83,7 +83,7 @@ func (v *Vault) Open(sealed ...Sealed) ([][]byte, error) {
 	defer v.mu.Unlock()
 	values := make([][]byte, len(sealed))
 	for i := range sealed {
-		values[i] = make([]byte, sealed[i].size())
+		values[i] = make([]byte, sealed[i].Size())
 	}
 	for page, places := range byPage(sealed) {
 		plain, err := page.enclave.Open()
@@ -141,7 +141,8 @@ func (v *Vault) Destroy() {
 	memguard.Purge()
 }
 
-func (s Sealed) size() (size int) {
+// Size returns the length of the value.
+func (s Sealed) Size() (size int) {
 	for _, p := range s.pieces {
 		size += p.end - p.start
 	}

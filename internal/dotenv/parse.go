@@ -23,6 +23,8 @@ const (
 	MaxFileSize = 16 << 20
 	// MaxValueSize limits any value that Pentect stores.
 	MaxValueSize = 256 << 10
+	// MaxKeys limits a file to what a session can hold.
+	MaxKeys = 100_000
 
 	blanks        = " \t"
 	byteOrderMark = "\ufeff"
@@ -87,7 +89,7 @@ func parse(text []byte) (*parser, error) {
 
 	p := &parser{rest: text, size: len(text), line: 1, index: map[string]int{}}
 	var first *SyntaxError
-	for len(p.rest) > 0 && p.total <= MaxFileSize {
+	for len(p.rest) > 0 && p.total <= MaxFileSize && len(p.pairs) <= MaxKeys {
 		line := p.line
 		if cause := p.statement(); cause != "" {
 			first = cmp.Or(first, &SyntaxError{line, cause})
@@ -166,7 +168,9 @@ func (p *parser) statement() (cause string) {
 	case p.total > MaxFileSize:
 		return "the values add up to more than the limit of " + textfile.Size(MaxFileSize)
 	}
-	p.add(pair)
+	if p.add(pair); len(p.pairs) > MaxKeys {
+		return fmt.Sprintf("the file is past the limit of %d keys", MaxKeys)
+	}
 	return ""
 }
 

@@ -2,6 +2,7 @@ package dotenv
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,6 +58,17 @@ func TestErrorsNameTheLineAndNotItsText(t *testing.T) {
 		if syntax, ok := errors.AsType[*SyntaxError](err); !ok || syntax.Line != line || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.40q gave %v, want an error on line %d", content, err, line)
 		}
+	}
+}
+
+func TestReadingStopsAtTheLimitOfKeys(t *testing.T) {
+	var text []byte
+	for i := range MaxKeys + 10 {
+		text = fmt.Appendf(text, "K%d=\n", i)
+	}
+	pairs, err := Parse(text)
+	if syntax, ok := errors.AsType[*SyntaxError](err); !ok || syntax.Line != MaxKeys+1 || len(pairs) > MaxKeys+1 {
+		t.Errorf("got %d pairs, %v", len(pairs), err)
 	}
 }
 

@@ -167,9 +167,10 @@ func parseKeywords(text string) (settings map[string]string, ok bool) {
 		if keyword, text, ok = strings.Cut(text, "="); !ok {
 			return nil, false
 		}
-		enders, quoted := blanks, false
-		if text, quoted = strings.CutPrefix(strings.TrimLeft(text, blanks), "'"); quoted {
-			enders = "'"
+		text = strings.TrimLeft(text, blanks)
+		enders, quoted := blanks, strings.HasPrefix(text, "'")
+		if quoted {
+			enders, text = "'", text[1:]
 		}
 		var value []byte
 		for ; text != "" && !strings.Contains(enders, text[:1]); text = text[1:] {
