@@ -64,13 +64,32 @@ func writing(data []byte) func(io.Writer) error {
 }
 
 func publish(path string, write func(io.Writer) error, name func(draft, path string) error) error {
-	draft, err := createDraft(filepath.Dir(path))
+	d, err := newDraft(filepath.Dir(path))
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
-	defer os.Remove(draft.Name())
-	if err := cmp.Or(write(draft), draft.Sync(), draft.Close()); err != nil {
+	defer os.Remove(d.path)
+	if err = cmp.Or(write(d), d.Sync()); err == nil && d.appear != nil {
+		err = d.appear()
+	}
+	if err := cmp.Or(err, d.Close()); err != nil {
 		return err
 	}
-	return name(draft.Name(), path)
+	return name(d.path, path)
+}
+
+// draft is a file that is being written.
+type draft struct {
+	*os.File
+	path string
+	// appear, if not nil, puts the file at path. Until then a process that is killed leaves nothing behind.
+	appear func() error
+}
+
+func newVisibleDraft(dir string) (draft, error) {
+	file, err := createDraft(dir)
+	if err != nil {
+		return draft{}, err
+	}
+	return draft{File: file, path: file.Name()}, nil
 }
