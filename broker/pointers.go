@@ -16,6 +16,8 @@ type pointerFile struct {
 	mu       sync.Mutex
 	opened   bool
 	remember bool
+	// unsaved has every request try again after a write has failed.
+	unsaved bool
 }
 
 // open applies a command's files.remember. The first command also gets the remembered names back.
@@ -45,7 +47,7 @@ func (p *pointerFile) open(s *store.Store, remember bool) error {
 func (p *pointerFile) save(s *store.Store) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !s.PointersChanged() {
+	if !p.unsaved && !s.PointersChanged() {
 		return nil
 	}
 	return p.write(s.Pointers())
@@ -59,8 +61,8 @@ func (p *pointerFile) write(pointers []store.Pointer) (err error) {
 	if err == nil {
 		err = p.file.Write(content)
 	}
-	if err != nil {
-		return fmt.Errorf("this change will not outlast the broker: %w", err)
+	if p.unsaved = err != nil; p.unsaved {
+		return fmt.Errorf("the latest changes will not outlast the broker: %w", err)
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ const (
 	lengthSize = 4
 	// Smaller blobs are copied beside their lengths; larger ones are written from where they are.
 	maxCopiedBlob = 4 << 10
+	maxKeptBuffer = 256 << 10
 )
 
 // The errors of a frame that cannot be read or written.
@@ -73,10 +74,11 @@ func (r *Reader) Read() (Frame, error) {
 	return Frame{string(body[:metaStart]), body[metaStart:metaEnd], blobs}, err
 }
 
-// Wipe zeroes and drops the buffer.
+// Wipe zeroes the buffer, and drops a large one.
 func (r *Reader) Wipe() {
-	clear(r.body)
-	r.body = nil
+	if clear(r.body); len(r.body) > maxKeptBuffer {
+		r.body = nil
+	}
 }
 
 func splitBlobs(data []byte) (blobs [][]byte, err error) {

@@ -169,7 +169,7 @@ func (p *parser) statement() (cause string) {
 		return "the values add up to more than the limit of " + textfile.Size(MaxFileSize)
 	}
 	if p.add(pair); len(p.pairs) > MaxKeys {
-		return fmt.Sprintf("the file is past the limit of %d keys", MaxKeys)
+		return fmt.Sprintf("the file is past a session's limit of %d entries", MaxKeys)
 	}
 	return ""
 }
