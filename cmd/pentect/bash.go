@@ -54,12 +54,23 @@ type bashHookCmd struct {
 const statusNeedsRewriting = 3
 
 func (c *bashHookCmd) Run(a *app) error {
-	if c.Args[0] == "names" {
+	switch c.Args[0] {
+	case "names":
 		_, err := fmt.Print(bash.KnownBindings())
 		return err
+	case "prompt":
+		_, err := fmt.Print(bash.PromptHook())
+		return err
+	case "unseen":
+		bash.EndHookedScript(c.Args[len(c.Args)-1])
+		return nil
 	}
 	state, err := bash.ReadState()
 	if err != nil {
+		return err
+	}
+	if c.Args[0] == "unfinished" {
+		_, err := fmt.Print(bash.Unfinished(state), ".") // the dot keeps the last line break
 		return err
 	}
 	session, err := a.Session()

@@ -25,7 +25,8 @@ type process struct {
 // endScript ends the shells between this process and the wrapper, and the commands that they are
 // waiting for: these could else take the end of a pipe for an empty value. Like exit, it spares
 // background jobs. If the parent is the script's own shell and checks this process' status, it is left to exit by itself.
-func endScript(wrapper int, parentChecks bool) {
+// shell is the one whose text has failed. It runs its EXIT trap too, also behind timeout or another shell.
+func endScript(wrapper, shell int, parentChecks bool) {
 	all := processes()
 	var chain []int
 	for pid := os.Getppid(); pid != wrapper; pid = all[pid].parent {
@@ -37,7 +38,13 @@ func endScript(wrapper int, parentChecks bool) {
 	if len(chain) == 0 || (len(chain) == 1 && parentChecks) {
 		return
 	}
-	top, subshells := chain[len(chain)-1], chain[:len(chain)-1]
+	top := chain[len(chain)-1]
+	shells := []int{top}
+	if shell != top && slices.Contains(chain, shell) {
+		shells = append(shells, shell)
+	}
+	subshells := slices.DeleteFunc(slices.Clone(chain), func(pid int) bool { return slices.Contains(shells, pid) })
+	slices.Reverse(subshells) // a parent may be reading from its child, as in wc < <(…), and must end first
 	others := descendants(all, top, chain)
 	send := func(pids []int, sig syscall.Signal) {
 		for _, pid := range pids {
@@ -45,7 +52,7 @@ func endScript(wrapper int, parentChecks bool) {
 		}
 	}
 	send(others, syscall.SIGSTOP)
-	send([]int{top}, abortSignal)
+	send(shells, abortSignal)
 	send(others, syscall.SIGTERM)
 	send(others, syscall.SIGCONT)
 	send(subshells, syscall.SIGKILL)
@@ -66,3 +73,5 @@ func descendants(all map[int]process, top int, chain []int) (found []int) {
 	}
 	return found
 }
+
+func parentOf(pid int) int { return processes()[pid].parent }

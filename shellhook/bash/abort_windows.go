@@ -4,4 +4,6 @@ package bash
 const abortedStatus = 26 << 8
 
 // endScript has nothing to do: signals exist only inside bash there, so runtime.bash sends them.
-func endScript(int, bool) {}
+func endScript(int, int, bool) {}
+
+func parentOf(int) int { return 0 }

@@ -34,6 +34,7 @@ type analysis struct {
 	branches  int
 	loop      *loop
 	unsettled bool
+	overrides []override
 	// digest sums up the tainted variables and the functions. A call under the same digest has the same result.
 	digest       uint64
 	everTainted  map[string]bool
@@ -57,6 +58,8 @@ type analysis struct {
 
 	// assigned holds the names like PENTECT_X that the script itself gives a value.
 	assigned map[string]bool
+	// shadowed holds those that it gives one for a single command.
+	shadowed map[string]bool
 	usable   map[bindings.Ref]error
 	required map[bindings.Ref]int // handles, and the line of their first use
 
@@ -75,7 +78,7 @@ func newAnalysis(store shellhook.Store, rt *runtime) *analysis {
 		vault: store, steps: 100_000, runtime: rt, scope: &scope{shell: true}, streams: newStreams(),
 		everTainted: map[string]bool{}, ever: map[string]value{}, exported: map[string]bool{}, keyed: map[string]bool{}, files: map[string]*field{},
 		redefined: map[string]*text{}, functions: map[string]*function{}, aliases: map[string]bool{}, assigned: map[string]bool{},
-		usable: map[bindings.Ref]error{}, required: map[bindings.Ref]int{}, uses: map[shellhook.Use]int{},
+		shadowed: map[string]bool{}, usable: map[bindings.Ref]error{}, required: map[bindings.Ref]int{}, uses: map[shellhook.Use]int{},
 	}
 }
 
@@ -109,6 +112,11 @@ func (a *analysis) adopt(t *text) {
 		}
 		if assign, ok := node.(*syntax.Assign); ok && assign.Name != nil {
 			a.runtime.spare(assign.Name.Value)
+		}
+		if call, ok := node.(*syntax.CallExpr); ok {
+			for _, name := range changedBy(t, call.Assigns) {
+				a.shadowed[name] = true
+			}
 		}
 		for _, name := range assignedBy(t, node) {
 			if strings.HasPrefix(name, bindings.Prefix) {

@@ -57,6 +57,10 @@ var refused = map[string][]string{
 		`prog "$({ echo @H@ >&2; } 2>&1)"`, `prog "$(bash -c 'echo $PENTECT_T')"`, "prog \"$(cat <<E\n$PENTECT_T\nE\n)\"",
 		`eval 'prog $PENTECT_T'`, `bash -c 'prog $PENTECT_T'`, `v=@H@ sh -c 'prog $v'`, `v=@H@; eval 'prog $v'`, `v=@H@; c='prog $v'; eval "$c"`,
 		`trap 'prog $v' EXIT; v=@H@`, "bash <<'E'\nprog $PENTECT_T\nE", `v=@H@; pentect set X "$v"`, `$program @H@`, `echo @H@ > >(read v; prog $v)`,
+		`v=@H@; if x; then v=a; else prog $v; fi`, `v=@H@; case x in a) v=a;; b) prog $v;; esac`, `v=@H@; if x; then v=a; y && v=@H@; prog $v; fi`,
+		`while x; do prog $v; v=@H@; y && continue; v=a; done`, `v=@H@; if x; then v=a; while y; do prog $v; v=@H@; done; fi`,
+		`f() { v=@H@; x && return; v=a; }; f; prog $v`, `f() { v=@H@; }; f; f; if x; then v=a; f; prog $v; fi`,
+		`f() { prog $v; }; v=@H@; if x; then v=a; f; fi; f`,
 		`f @H@; f() { :; }`, `f() { :; }; command f @H@`, `coproc prog @H@`, `time prog @H@`,
 	},
 	"would put T in a program's arguments": {`echo @H@ | xargs prog`, `xargs <<<@H@`, `echo @H@ | cat | timeout 5 xargs prog`},
@@ -66,7 +70,10 @@ var refused = map[string][]string{
 		`trap "echo $PENTECT_T" EXIT`, `source <(echo @H@)`, `. /dev/stdin <<<@H@`, `alias a=@H@`, `echo ${!PENTECT_T}`, `echo "${PENTECT_T@P}"`,
 		"bash <<E\necho $PENTECT_T\nE", `sudo sh -c 'echo @H@'`, `history -s @H@`,
 	},
-	"would be empty":         {`sudo sh -c 'echo $PENTECT_T'`, `docker run image sh -c 'echo $PENTECT_T'`, `echo 'echo $PENTECT_T' | bash`, `c='echo $PENTECT_T'; bash -c "$c"`},
+	"would be empty": {
+		`sudo sh -c 'echo $PENTECT_T'`, `docker run image sh -c 'echo $PENTECT_T'`, `echo 'echo $PENTECT_T' | bash`, `c='echo $PENTECT_T'; bash -c "$c"`,
+		`ssh host 'echo $PENTECT_T'`, `flock file -c 'echo $PENTECT_T'`, `su -c 'echo $PENTECT_T'`, "bash -c \"$(cat <<'E'\necho $PENTECT_T\nE\n)\"",
+	},
 	"sourced file":           {`source file @H@`},
 	"alias":                  {`alias echo=prog; echo @H@`},
 	"put together for eval":  {`v=@H@; c='curl -H "A: $v" url'; eval "$c"`},
@@ -115,6 +122,11 @@ var everyday = []string{
 	`login() { local user=$1 password=$2; prog -u "$user" --password-stdin <<<"$password"; }; login me @H@`,
 	`v=@H@; echo "$v"; unset v; prog "$v"`,
 	`(v=@H@); prog "$v"`,
+	`if x; then v=@H@; echo $v; else v=plain; prog $v; fi`,
+	`for i in 1 2; do v=@H@; echo $v; v=plain; prog $v; done`,
+	`f() { for v in @H@; do echo $v; done; }; g() { for v in a b; do prog $v; done; }; f; g`,
+	`n=$(echo @H@ | grep -c a); prog $n`,
+	`watch pentect exec 'echo $PENTECT_T'; flock file bash -c 'echo $PENTECT_T'`,
 	`docker run -e PENTECT_T image sh -c 'echo $PENTECT_T'`,
 	`pentect view ` + unknownHandle + `; pentect exec -- prog "$PENTECT_T"`,
 	`eval "$(ssh-agent)"; ssh-add - <<<@H@`,
@@ -150,6 +162,17 @@ func TestExplain(t *testing.T) {
 	}
 	if want := "[1 a env 2 c stdin 4 curl file 5 python env]"; err != nil || fmt.Sprint(got) != want {
 		t.Errorf("got %v, %v; want %s", got, err, want)
+	}
+}
+
+func TestUnfinished(t *testing.T) {
+	for _, parts := range [][2]string{
+		{"a\nb\n", ""}, {"a\n", "if x; then\nb\n"}, {"a\n", "cat <<E\n"}, {"a\n", "cat <<E\n\n"}, {"cat <<E\nx\nE\n", "b; c \\\n"},
+		{"", "a 'x\ny\n"}, {"a\n", "b |\n"}, {"fi\nif x\n", ""},
+	} {
+		if got := Unfinished(&State{facts: map[byte]string{'T': parts[0] + parts[1]}}); got != parts[1] {
+			t.Errorf("%q: got %q", parts, got)
+		}
 	}
 }
 

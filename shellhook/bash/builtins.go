@@ -79,6 +79,9 @@ func (a *analysis) source(builtin string, args value) {
 		return
 	}
 	a.refuseAsCode(args[0].with(a.content(args[0])), builtin)
+	if content := a.content(args[0]); content.taint != clean {
+		a.add(anyVariable, scalar(content))
+	}
 	if rest := args[1:].any(); rest.taint == secret {
 		a.refuse(fault.New(named(rest)+" would be an argument of a sourced file, which could put it anywhere",
 			"assign it to a variable that the file reads"))

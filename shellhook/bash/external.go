@@ -23,7 +23,7 @@ func (a *analysis) external(c *call) {
 	}
 	a.use(input, name, viaStdin)
 	a.use(exported, name, viaEnvironment)
-	a.checkInput(name, texts, input)
+	a.checkInput(c, name, texts, input)
 	a.checkArguments(c, name)
 	if a.runtime.isSelf(texts[at]) {
 		a.stores = true
@@ -32,7 +32,7 @@ func (a *analysis) external(c *call) {
 	given := input.with(c.args.any()).with(c.environment).with(a.deliverNamed(c, name, inlineCode(texts, input.text)))
 	if name == "env" || name == "printenv" || name == "envsubst" {
 		given = given.with(a.printedEnvironment(name, texts[at+1:]))
-	} else if inlineFlags(name) != "" {
+	} else if inlineFlags(name) != "" || (passes(name, nil) == suspect && !ignoresEnvironment(name)) {
 		given = given.with(exported.derived(suspect))
 	}
 	for _, arg := range c.args[1:] {
@@ -42,6 +42,9 @@ func (a *analysis) external(c *call) {
 		} else if name == "tee" && input.taint != clean {
 			*a.file(arg) = a.file(arg).with(input)
 		}
+	}
+	if target := c.args[len(c.args)-1]; given.taint != clean && slices.Contains([]string{"cp", "mv", "ln", "install"}, name) {
+		*a.file(target) = a.file(target).with(given)
 	}
 	limit := passes(name, texts[at+1:])
 	if limit == clean {
@@ -64,19 +67,33 @@ func (a *analysis) printedEnvironment(program string, args []string) (printed fi
 	return printed
 }
 
-// checkInput refuses a value on the stdin of a program that turns its input into arguments or code.
-func (a *analysis) checkInput(name string, args []string, input field) {
+// checkInput looks at a program that turns its input into arguments, or its input or arguments into code.
+func (a *analysis) checkInput(c *call, name string, args []string, input field) {
 	shell, isShell := findShell(args)
+	if !isShell && startsShell(name) && !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "pentect") }) {
+		if err := unreachable(strings.Join(args, " "), args, a.stored); err != nil {
+			a.refuse(err)
+		}
+	}
 	if isShell && shell.mode == fromStdin && shell.at == behindWrappers(args) {
 		a.refuseAsCode(input, name)
 		if err := unreachable(input.text, nil, a.stored); err != nil {
 			a.refuse(err)
 		}
 	}
-	if input.taint == secret && (name == "xargs" || name == "parallel") {
-		a.refuse(fault.New(name+" would put "+named(input)+" in a program's arguments, where any process can read it",
-			"pipe the value to the program itself, or put it in a variable: NAME=\"$"+bindingOf(input)+"\" PROGRAM"))
+	switch {
+	case name != "xargs" && name != "parallel":
+	case input.taint == secret:
+		a.refuse(errInputAsArguments(name, input))
+	case input.taint == suspect && !c.fixed:
+		g := a.guard(c)
+		g.input = g.input.with(input)
 	}
+}
+
+func errInputAsArguments(program string, input field) error {
+	return fault.New(program+" would put "+named(input)+" in a program's arguments, where any process can read it",
+		"pipe the value to the program itself, or put it in a variable: NAME=\"$"+bindingOf(input)+"\" PROGRAM")
 }
 
 func bindingOf(f field) string {

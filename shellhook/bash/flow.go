@@ -71,12 +71,10 @@ func (a *analysis) command(cmd syntax.Command) {
 		a.subshell(func() { a.list(cmd.Stmts) })
 	case *syntax.IfClause:
 		a.list(cmd.Cond)
-		a.maybe(func() {
-			a.list(cmd.Then)
-			if cmd.Else != nil {
-				a.command(cmd.Else)
-			}
-		})
+		a.maybe(func() { a.list(cmd.Then) })
+		if cmd.Else != nil {
+			a.maybe(func() { a.command(cmd.Else) })
+		}
 	case *syntax.WhileClause:
 		a.repeat(func() {
 			a.list(cmd.Cond)

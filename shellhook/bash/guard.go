@@ -20,6 +20,8 @@ const (
 	markPlain   = "plain"
 	// markEnv asks for a binding in the program's environment.
 	markEnv = "env="
+	// markInput comes first, and has the program's stdin searched for these bindings' values.
+	markInput = "input="
 )
 
 // A guard puts Run between the shell and a program. The shell calls a function, whose arguments no
@@ -31,7 +33,7 @@ type guard struct {
 	anyKind bool
 	// replaces marks a program that takes the shell's place; last, one that does unless the shell has traps to run.
 	replaces, last bool
-	carries        field
+	carries, input field
 	marks          map[int][]string
 	env            []string
 }
@@ -102,6 +104,13 @@ func (g *guard) finish(t *text, marker string, mayExec bool) {
 	}
 	if g.anyKind {
 		function = "__pentect_call " + function
+	}
+	if len(g.input.refs) > 0 {
+		var names []string
+		for _, ref := range g.input.refs {
+			names = append(names, ref.Binding())
+		}
+		function += spell([]string{markInput + strings.Join(names, ",")})
 	}
 	words := g.node.Args[g.first:]
 	t.edit(offset(g.node.Args[0].Pos()), offset(words[0].Pos()), beforeCommand, func() string { return function + spell(g.env) })

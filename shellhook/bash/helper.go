@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
+	"syscall"
 
 	"pentect/bindings"
 	"pentect/broker"
@@ -16,20 +18,22 @@ import (
 	"pentect/internal/fault"
 )
 
-// Helper is HelperCommand: LINK OPERATION ARG.... It prints its own errors, since it may have to end
+// Helper is HelperCommand: LINK SHELL_PID OPERATION ARG.... It prints its own errors, since it may have to end
 // the script that would show them, and returns the status to exit with.
 func Helper(args []string) int {
 	var h helper
-	if len(args) < 2 || json.Unmarshal([]byte(args[0]), &h.link) != nil {
+	if len(args) < 3 || json.Unmarshal([]byte(args[0]), &h.link) != nil {
 		fault.Print(os.Stderr, errors.New(HelperCommand+" is only for rewritten scripts"))
 		return fault.Status
 	}
 	var err error
-	switch operation, args := args[1], args[2:]; operation {
+	switch operation, args := args[2], args[3:]; operation {
 	case "fetch":
 		err = h.fetch(args)
 	case "run":
 		err = h.run()
+	case "screen":
+		err = h.screen(args)
 	case "report":
 		err = h.report(args)
 	default:
@@ -38,12 +42,29 @@ func Helper(args []string) int {
 	if err == nil {
 		return 0
 	}
-	fault.Print(os.Stderr, err)
 	status := exec.StatusOf(err)
-	if status == fault.Status {
-		endScript(h.Wrapper, args[1] == "fetch")
+	if status != fault.Status {
+		fault.Print(os.Stderr, err)
+		return status
 	}
+	fault.Print(audible(h.Wrapper), err)
+	if h.Failed != "" {
+		_ = writeNote(h.Failed, "") // on a read-only disk the trap sees the earlier status
+	}
+	shell, _ := strconv.Atoi(args[1])
+	endScript(h.Wrapper, shell, args[2] == "fetch")
 	return status
+}
+
+// audible returns stderr or, where the script has silenced that, the wrapper's: a script must not end without a reason.
+func audible(wrapper int) *os.File {
+	own, _ := os.Stderr.Stat()
+	if null, err := os.Stat(os.DevNull); err == nil && own != nil && os.SameFile(own, null) {
+		if file, err := os.OpenFile(fmt.Sprintf("/proc/%d/fd/2", wrapper), os.O_WRONLY|os.O_APPEND|syscall.O_NONBLOCK, 0); err == nil {
+			return file
+		}
+	}
+	return os.Stderr
 }
 
 type helper struct {

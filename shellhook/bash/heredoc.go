@@ -71,6 +71,16 @@ func (t *text) newHeredoc(r *syntax.Redirect) *heredoc {
 	return doc
 }
 
+// hasOpenHeredoc reports a here-document without a closing line, which the parser lets end with the text.
+func (t *text) hasOpenHeredoc() bool {
+	for node := range syntax.Preorder(t.file) {
+		if r, ok := node.(*syntax.Redirect); ok && (r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc) && !r.ClosePos.IsValid() {
+			return true
+		}
+	}
+	return false
+}
+
 // each goes through a body's stretches of literal source and its expansions.
 func (d *heredoc) each(literal func(start, end int), expansion func(syntax.WordPart)) {
 	at := d.start

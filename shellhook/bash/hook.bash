@@ -16,9 +16,22 @@ __pentect_guard() {
   done
   for __name in $1; do
     test -v "$__name" || declare -gn \
-      "$__name=__pentect_nothing[\${$__unless-\${__pentect?$__name is used in text that the hook cannot see, such as a sourced file or an eval}}]"
+      "$__name=__pentect_nothing[\${$__unless-\${__pentect?$__name is used in text that the hook cannot see, such as a sourced file or an eval\${__pentect_nothing:0:(__pentect_where[0]=BASHPID)}\$(__pentect_give_up $__name)}}]"
   done
   __pentect_guarded[0]=$1 __pentect_nothing[0]=
+}
+
+# __pentect_give_up NAME: a guard ends only the shell that expands it. From a subshell, this ends
+# the script too, or interrupts the line, so that nothing takes its missing output for a value.
+__pentect_give_up() {
+  { set +x; } 2>/dev/null
+  ((__pentect_where != $$)) || return 0
+  builtin printf 'pentect: %s is used in text that the hook cannot see, such as a sourced file or an eval\n' "$1" >&2
+  if [[ -z ${__pentect_number-} ]]; then
+    "$__pentect_self" __bash-hook unseen $$
+  elif [[ ${__pentect_monitor-} ]]; then
+    builtin kill -s INT 0
+  fi
 }
 
 # __pentect_state KIND TEXT STATUS LAST_ARGUMENT ARGUMENT...: describes this shell, for the one

@@ -2,9 +2,13 @@ package bash
 
 import (
 	_ "embed"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/term"
 
 	"pentect/broker"
 )
@@ -20,14 +24,29 @@ const HookCommand = "__bash-hook"
 
 // Hook returns the text that `pentect hook bash` prints. It starts no broker.
 func Hook(self string) string {
-	// The prompt's part is a string, so that scripts and old shells need not parse it.
-	body := strings.Replace(stripped(hookSource), ": @PROMPT@", "eval "+quote(stripped(promptSource)), 1)
+	// The prompt's part is a string, so that scripts and old shells need not parse it. Away
+	// from a terminal it is fetched only if needed, which keeps it out of a job's set -x log.
+	prompt := `"$("$__pentect_self" ` + HookCommand + ` prompt)"`
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		prompt = quote(PromptHook())
+	}
+	body := strings.Replace(stripped(hookSource), ": @PROMPT@", "eval "+prompt, 1)
 	return `{ __pentect_line[0]=$LINENO __pentect_options[0]=$SHELLOPTS; set +ax; } 2>/dev/null
 if [[ -z ${__pentect_rewritten-} ]]; then
 __pentect_self[0]=` + quote(filepath.ToSlash(self)) + ` __pentect_known[0]=` + quote(KnownBindings()) + "\n" + body + `fi
 [[ $__pentect_options != *allexport* ]] || set -a
 { [[ $__pentect_options != *xtrace* ]] || set -x; __pentect_options[0]=; } 2>/dev/null
 `
+}
+
+// PromptHook returns the part of the hook that only an interactive shell loads.
+func PromptHook() string { return stripped(promptSource) }
+
+// EndHookedScript ends the script with this process id, from one of its subshells. No wrapper surrounds it.
+func EndHookedScript(pid string) {
+	if shell, err := strconv.Atoi(pid); err == nil {
+		endScript(parentOf(shell), shell, false)
+	}
 }
 
 // KnownBindings returns the names of the session's bindings, with a space between them. There are none without a running broker.

@@ -52,6 +52,9 @@ func (p *plan) launchScript(launch *shellhook.Launch, first string) (err error) 
 		}
 	default:
 		operands[0], err = copyOfScript(launch, prelude, rt.name, body)
+		if slices.Contains(launch.Env, ownSource) && slices.ContainsFunc(p.args[:shell.at], clearsEnvironment) {
+			program = slices.Concat([]string{"env", ownSource}, program)
+		}
 	}
 	launch.Args = slices.Concat(p.args[:shell.at], program, options, operands)
 	return err
@@ -70,14 +73,32 @@ func evalOf(file *os.File) string {
 	return fmt.Sprintf(`{ IFS= read -r -d '' '__pentect_text[0]' <&%d || :; exec %[1]d<&-; } 2>/dev/null; eval "$__pentect_text"`, file.Fd())
 }
 
+// ownSource in its environment makes BASH_SOURCE an ordinary variable for bash, which a copy of a script can then set.
+// Bash takes the name in its messages from there, and keeps the array up to date as usual.
+const ownSource = "BASH_SOURCE="
+
+// beforeStartup goes before the name in BASH_ENV, which bash expands. It makes that variable an array in time for the start-up file.
+const beforeStartup = "${BASH_SOURCE+${BASH_SOURCE[1]=}}"
+
 // copyOfScript returns the path of a file in memory that bash runs in the place of the script called name.
 func copyOfScript(launch *shellhook.Launch, prelude func(string) string, name, body string) (string, error) {
 	// The copy learns its own path, and so its descriptor, when it runs.
-	setup := `__pentect_copy[0]=$0 __pentect_source[0]=` + quoteLine(name) + `; eval "exec ${0##*/}<&-"; BASH_ARGV0=$__pentect_source; `
+	setup := `eval "exec ${0##*/}<&-"; BASH_ARGV0=` + quoteLine(name) + `; unset -v BASH_SOURCE && BASH_SOURCE=("$BASH_ARGV0"); `
+	if prelude("") != "" {
+		if startup := os.Getenv("BASH_ENV"); startup != "" && !slices.Contains(launch.Env, noStartup) {
+			launch.Env = append(launch.Env, "BASH_ENV="+beforeStartup+startup)
+			setup += `[[ -z ${BASH_ENV-} ]] || BASH_ENV=${BASH_ENV#` + quote(beforeStartup) + `}; `
+		}
+		launch.Env = append(launch.Env, ownSource)
+	}
 	file, err := memfile.New([]byte(prelude(setup) + body))
 	if err != nil {
 		return "", err
 	}
 	launch.Files = append(launch.Files, file)
 	return memfile.Path(file), nil
+}
+
+func clearsEnvironment(arg string) bool {
+	return arg == "-i" || arg == "-" || arg == "--ignore-environment"
 }

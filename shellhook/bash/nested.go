@@ -1,6 +1,7 @@
 package bash
 
 import (
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,7 +115,7 @@ func (a *analysis) codeIn(words []*syntax.Word, runner string) (c *code, guess s
 	t := a.text
 	// An edit of an expansion in the words ranks lower, and so is hidden by this one.
 	t.edit(start, end, wholeCode, func() string {
-		if !c.text.edited() && (c.prelude != nil || !strings.Contains(c.text.src, "BASH_SOURCE")) {
+		if !c.text.edited() {
 			return t.renderInside(start, end)
 		}
 		quoter := quoteLine
@@ -149,10 +150,37 @@ func (a *analysis) runsText(c *call) bool {
 		}
 		if inner != nil {
 			a.maybe(func() { a.enter(inner.text) })
+			a.exitTrap(inner, words)
 		}
 		return true
 	}
 	return false
+}
+
+// exitTrap has an EXIT trap see 125 after a failure in a subshell, if anything could look at that.
+func (a *analysis) exitTrap(code *code, words []*syntax.Word) {
+	onExit := slices.ContainsFunc(words[1:], func(w *syntax.Word) bool { return strings.EqualFold(w.Lit(), "EXIT") || w.Lit() == "0" })
+	if !onExit || a.runtime.nested > 0 || len(code.text.file.Stmts) == 0 || code.text.src == "-" {
+		return
+	}
+	t := a.text
+	t.edit(offset(words[0].Pos()), offset(words[0].Pos()), beforeTrap, func() string {
+		return onlyIf(a.readsStatus(code), quote(`{ __pentect_exiting "$_" && : "$_"; } 2>/dev/null; `))
+	})
+	if rt := a.runtime; rt.Dirs.Run != "" {
+		rt.Failed = filepath.ToSlash(filepath.Join(rt.Dirs.Run, notePrefix+strings.Trim(rt.Marker, "%:")))
+	}
+}
+
+// readsStatus reports whether a trap, or the function that it starts with, mentions $?.
+func (a *analysis) readsStatus(trap *code) bool {
+	source := trap.text.src
+	if f := a.functions[strings.Fields(source + " :")[0]]; f != nil {
+		for _, b := range f.bodies {
+			source += b.text.source(b.decl)
+		}
+	}
+	return strings.Contains(source, "$?") || strings.Contains(source, "${?")
 }
 
 func (a *analysis) eval(words []*syntax.Word) {

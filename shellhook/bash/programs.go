@@ -72,6 +72,11 @@ func runsElsewhere(before []string) bool {
 	})
 }
 
+// startsShell reports whether a program hands its arguments to a shell of its own choice.
+func startsShell(name string) bool {
+	return slices.Contains([]string{"ssh", "su", "runuser", "flock", "script", "watch", "parallel"}, name)
+}
+
 // unreachable refuses code in which a binding would expand to nothing. args may pass a binding on by its name.
 func unreachable(source string, args []string, stored func(bindings.Ref) bool) error {
 	for _, use := range expansionsIn(source) {
@@ -179,8 +184,18 @@ func namesIn(texts []string) (refs []bindings.Ref) {
 	return refs
 }
 
+// ignoresEnvironment names everyday programs whose output need not be searched for what has been exported.
+func ignoresEnvironment(name string) bool {
+	return slices.Contains([]string{
+		"basename", "date", "dirname", "hostname", "id", "ls", "mktemp", "nproc", "pwd", "readlink", "realpath", "seq", "uname", "which", "whoami",
+	}, name)
+}
+
 // passes says how much of a value that a program was given is taken to be in its output.
 func passes(name string, args []string) taint {
+	if name == "grep" && slices.ContainsFunc(args, func(arg string) bool { return arg == "-c" || arg == "--count" }) {
+		return suspect
+	}
 	switch name {
 	case "cat", "tac", "tee", "head", "tail", "cut", "tr", "rev", "sed", "gsed", "awk", "gawk", "mawk", "grep", "egrep", "fgrep",
 		"rg", "sort", "uniq", "shuf", "fold", "fmt", "paste", "column", "nl", "expand", "strings", "dd", "iconv", "dos2unix",

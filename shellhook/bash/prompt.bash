@@ -12,7 +12,7 @@ __pentect_check() {
 }
 
 __pentect_prompt() {
-  __pentect_typed[1]=$? __pentect_typed[0]='' __pentect_at[0]=${__pentect_number@P}
+  __pentect_typed[1]=$? __pentect_typed[0]='' __pentect_later[0]='' __pentect_at[0]=${__pentect_number@P}
   [[ -z $__pentect_stale ]] || __pentect_catch_up 2>/dev/null
   return "${__pentect_typed[1]}"
 }
@@ -21,8 +21,18 @@ __pentect_catch_up() {
   # Bash holds on to PS0 while it reads a line, so this is the only safe moment to change it.
   [[ ${PS0-} == *__pentect_echo* ]] || ! shopt -q promptvars || PS0='${__pentect_echo-}'${PS0-}
   [[ $__pentect_stale != *names* ]] || __pentect_refresh
+  [[ ${__pentect_mended-} || -z ${bash_preexec_imported-}${__bp_imported-} ]] || __pentect_mend_preexec
   unalias __pentect_line || :
-  __pentect_stale[0]='' __pentect_echo[0]=
+  __pentect_stale[0]='' __pentect_echo[0]='' __pentect_monitor[0]=${-//[^m]/}
+}
+
+# Older releases of bash-preexec take the command of a key for the user's, and then miss the real one.
+__pentect_mend_preexec() {
+  local __source
+  __pentect_mended[0]=1
+  __source=$(declare -f __bp_preexec_invoke_exec) || return 0
+  [[ $__source == *READLINE_POINT* ]] ||
+    builtin eval "${__source%%\{*}"'{ [[ -z ${READLINE_POINT-} ]] || return 0;'"${__source#*\{}"
 }
 
 __pentect_refresh() { __pentect_guard "$("$__pentect_self" __bash-hook names)"; }
@@ -33,10 +43,8 @@ __pentect_follow_prompts() {
     precmd_functions+=(__pentect_prompt)
     return
   fi
-  PROMPT_COMMAND+=${PROMPT_COMMAND:+$'\n'}__pentect_prompt
-  # A shell that inherits the variable has no such function.
-  [[ ${PROMPT_COMMAND@a} != *x* ]] || PROMPT_COMMAND+=' 2>/dev/null'
-  PROMPT_COMMAND+=' && :'
+  # Silent under set -x, and in a shell that inherits the variable but not the function.
+  PROMPT_COMMAND+=${PROMPT_COMMAND:+$'\n'}'{ __pentect_prompt && :; } 2>/dev/null'
 }
 
 # Bash 4.4 notices a new READLINE_LINE by its address, which a second assignment can bring back.
@@ -58,7 +66,8 @@ __pentect_edit() {
     __pentect_typed[0]=
     __pentect_follow_prompts
   elif [[ ${__pentect_number@P} != "$__pentect_at" ]]; then
-    return # a running command reads this line, with read -e
+    __pentect_later_line
+    return
   fi
   [[ $__buffer != *pentect* && $__buffer != *PENTECT_* ]] || __pentect_stale[0]=names
   if [[ -z $__pentect_typed ]]; then
@@ -71,12 +80,25 @@ __pentect_edit() {
   fi
 }
 
+# __pentect_later_line: a command has run since the prompt. Either it reads this line with read -e,
+# or it was pasted together with an unfinished one, which this line continues.
+__pentect_later_line() {
+  local __unfinished
+  [[ $__pentect_later ]] || __pentect_later[1]=${__pentect_number@P}
+  [[ $__pentect_typed == *$'\n'?* && ${__pentect_later[1]} == "${__pentect_number@P}" ]] || return 0
+  if ! __pentect_mentions "$__buffer"; then
+    __pentect_later[0]+=$__buffer$'\n'
+  elif __unfinished=$("$__pentect_self" __bash-hook unfinished 87< <(__pentect_state prompt "$__pentect_typed" 0 '')); then
+    [[ $__unfinished == . ]] || __pentect_restart "${__unfinished%.}$__pentect_later$__buffer"
+  fi
+}
+
 __pentect_first_line() {
   local __line=$__buffer __reply
   if [[ $- == *H* && ($__line == *![^\ =\(]* || $__line == ^*) ]]; then
     __reply=$(set +o history && history -p -- "$__line") && __pentect_mentions "$__reply" && __line=$__reply
   fi
-  [[ ! " $__line" =~ [[:space:]\;\&\|\(](source|\.|eval)[[:space:]] ]] || __pentect_refresh
+  [[ ! " $__line" =~ [[:space:]\;\&\|\(](source|\.|eval)[[:space:]] ]] || { __pentect_refresh; __pentect_stale[0]+=' screen'; }
   __reply=n
   if __pentect_mentions "$__line"; then
     __reply=$("$__pentect_self" __bash-hook line 87< <(__pentect_state prompt "$__line" 0 '')) ||
@@ -186,7 +208,7 @@ __pentect_bind_keys() {
 }
 
 if [[ -z ${__pentect_number-} ]]; then
-  __pentect_number=('\#') __pentect_typed=('') __pentect_held=('') __pentect_stale=(screen) __pentect_at=(-1) __pentect_unseen=(0) __pentect_finishes=()
+  __pentect_number=('\#') __pentect_typed=('') __pentect_later=('') __pentect_held=('') __pentect_stale=(screen) __pentect_at=(-1) __pentect_unseen=(0) __pentect_finishes=()
   __pentect_follow_prompts
   __pentect_bind_keys 2>/dev/null || :
 fi

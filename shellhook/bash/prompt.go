@@ -36,6 +36,20 @@ func Line(s *State, store shellhook.Store) (answer string, refusal error) {
 	return lineReplaced + text, nil
 }
 
+// Unfinished returns the lines at the end of pasted text that bash cannot have run yet.
+func Unfinished(s *State) string {
+	pasted := s.text()
+	if _, err := parse(pasted, 1); err != nil && !errors.Is(err, errIncomplete) {
+		return ""
+	}
+	for end := len(pasted); end > 0; end = strings.LastIndexByte(pasted[:end-1], '\n') + 1 {
+		if t, err := parse(pasted[:end], 1); err == nil && !t.hasOpenHeredoc() && !escaped(pasted[:end-1]) {
+			return pasted[end:]
+		}
+	}
+	return pasted
+}
+
 func rewriteLine(s *State, store shellhook.Store) (string, error) {
 	if !mentions(s.text()) {
 		return "", nil

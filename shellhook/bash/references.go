@@ -154,7 +154,7 @@ func (a *analysis) binding(p *syntax.ParamExp, c context) (field, bool) {
 	}
 	m := required
 	switch {
-	case a.assigned[name]:
+	case a.assigned[name], a.shadowed[name]:
 		m = own
 	case hasDefault(p), plain && c.lazy:
 		m = optional
@@ -223,15 +223,8 @@ func (a *analysis) specialVariable(p *syntax.ParamExp) {
 		t.rename(p, "__pentect_pid", cosmetic)
 	case name == "!" && rt.keepsJob:
 		t.rename(p, "__pentect_job", replacement)
-	case rt.name == "":
-	case name == "0" && !p.Excl:
-		t.rename(p, "BASH_ARGV0", cosmetic)
-	case name != "BASH_SOURCE" || p.Excl || (p.Length && a.isList(p)):
-	case p.Index == nil || t.source(p.Index) == "0":
-		t.rename(p, "__pentect_source", cosmetic)
-	case !p.Short && !p.Length && p.Exp == nil && p.Repl == nil && p.Slice == nil && t.src[offset(p.Rbrace)] == '}':
-		at := offset(p.Rbrace)
-		t.edit(at, at+1, cosmetic, func() string { return "/#$__pentect_copy/$__pentect_source}" })
+	case name == "0" && rt.name != "" && !p.Excl:
+		t.rename(p, "BASH_ARGV0", cosmetic) // before bash 5, that does not set $0
 	}
 }
 
@@ -258,8 +251,12 @@ func assignedBy(t *text, node syntax.Node) (names []string) {
 			names = append(names, node.Param.Value)
 		}
 	}
+	return append(names, changedBy(t, assigns)...)
+}
+
+// changedBy returns the names that are assigned. PENTECT_X=$PENTECT_X only passes the binding on.
+func changedBy(t *text, assigns []*syntax.Assign) (names []string) {
 	for _, assign := range assigns {
-		// PENTECT_X=$PENTECT_X only passes the binding on.
 		if assign.Name != nil && !assign.Naked && (assign.Value == nil || strings.Trim(t.source(assign.Value), `"${}`) != assign.Name.Value) {
 			names = append(names, assign.Name.Value)
 		}

@@ -15,8 +15,8 @@ import (
 // reportFunction ends the text of a temporary shell. What it is given goes to no program.
 const reportFunction = "__pentect_report"
 
-// reportPrefix and a shell's process id name the file that the shell adopts, and then empties.
-const reportPrefix = "prompt-"
+// notePrefix starts the name of a file that tells a shell something, such as the variables to adopt.
+const notePrefix = "shell-"
 
 // reported returns the words by which a temporary shell describes a variable: its name, its
 // attributes, the number of its elements, their keys and their values.
@@ -64,18 +64,19 @@ func (h *helper) report(args []string) error {
 		out.WriteString(assignment(name, attributes, keys, values))
 		at += 2*count + 1
 	}
-	removeOldReports(filepath.Dir(args[0]))
-	return os.WriteFile(args[0], []byte(out.String()), 0o600)
+	return writeNote(args[0], out.String())
 }
 
-// removeOldReports tidies up for the shells, which would need a process to remove a file.
-func removeOldReports(dir string) {
+// writeNote also tidies up for the shells, which would need a process to remove a file.
+func writeNote(path, text string) error {
+	dir := filepath.Dir(path)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), reportPrefix) && time.Since(info.ModTime()) > time.Hour {
-			_ = os.Remove(filepath.Join(dir, entry.Name())) // the next report tries again
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), notePrefix) && time.Since(info.ModTime()) > time.Hour {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // the next note tries again
 		}
 	}
+	return os.WriteFile(path, []byte(text), 0o600)
 }
 
 func assignment(name, attributes string, keys, values []string) string {

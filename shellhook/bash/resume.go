@@ -53,10 +53,12 @@ func Resume(s *State, store shellhook.Store) (*shellhook.Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The hook's shell has read its start-up file already.
-	launch := &shellhook.Launch{Files: []*os.File{state}, Env: []string{"BASH_ENV="}}
+	launch := &shellhook.Launch{Files: []*os.File{state}, Env: []string{noStartup}}
 	return launch, p.launchScript(launch, evalOf(state)+"; "+s.resuming())
 }
+
+// noStartup is for the environment of a shell that takes over: the hook's has read its start-up file already.
+const noStartup = "BASH_ENV="
 
 // trapsOfHook is the key, among the functions of the hook's shell, of the text that sets its traps.
 const trapsOfHook = " traps"

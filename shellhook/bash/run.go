@@ -191,6 +191,37 @@ func (s *search) finds(arg []byte) (bool, error) {
 	return report.Masked > 0, err
 }
 
+// screen copies stdin to a program that makes arguments of it, in whole lines, up to one that holds a value.
+func (h *helper) screen(args []string) error {
+	var m marks
+	for name := range strings.SplitSeq(strings.Join(args, ","), ",") {
+		m.add(markSuspect + name)
+	}
+	s, err := h.newSearch(&m)
+	if err != nil {
+		return err
+	}
+	var held []byte
+	for chunk, more := make([]byte, 64<<10), true; more; {
+		n, err := os.Stdin.Read(chunk)
+		held, more = append(held, chunk[:n]...), err == nil
+		unfinished := n - 1 - bytes.LastIndexAny(chunk[:n], "\n\x00")
+		if more && unfinished == n {
+			continue
+		}
+		lines := held[:len(held)-unfinished]
+		if found, err := s.finds(lines); found || err != nil {
+			h.session().Refused("a value would be in a program's arguments")
+			return cmp.Or(err, errInputAsArguments("xargs", field{refs: m.suspect}))
+		}
+		if _, err := os.Stdout.Write(lines); err != nil {
+			break // the reader has had enough
+		}
+		held = append(held[:0], held[len(lines):]...)
+	}
+	return nil
+}
+
 // RunArguments is ArgumentsCommand. It fills in the references, and becomes the program with each value in a safe channel.
 func RunArguments(client *broker.Client, flagged []string) error {
 	args := make([]channels.Arg, len(flagged))

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The functions that rewritten text calls. They run on bash 3.2 and later, under any shell option,
 # and what they keep between calls is in arrays, which set -a cannot export.
-# __pentect_helper OPERATION ARG... is defined beside them: it replaces the shell with Pentect.
+# Defined beside them are __pentect_failed and __pentect_helper OPERATION ARG..., which replaces the shell with Pentect.
 
 # __pentect_load LABEL REQUEST... LAST_ARGUMENT: loads values for the next statement, or with no
 # request drops them all. It returns the status that it found. Descriptor 9 is the real stderr.
@@ -54,9 +54,16 @@ __pentect_guard() {
   done
 }
 
+# The signal, unlike exit, leaves an EXIT trap no way to change the status. Whenever it arrives, $? is 125.
 __pentect_stop() {
-  ((BASH_SUBSHELL == 0)) || builtin kill -s VTALRM $$ 2>/dev/null
-  builtin exit 125
+  __pentect_return 125 || __pentect_found[0]=$(builtin kill -s VTALRM $$ 2>/dev/null; builtin exit 125) || builtin exit 125
+}
+
+# __pentect_exiting LAST_ARGUMENT starts an EXIT trap. It returns the status that it found, or 125 if a subshell has failed.
+__pentect_exiting() {
+  local __status=$?
+  ! __pentect_failed || return 125
+  return "$__status"
 }
 
 # __pentect_abort REASON [BINDING]: ends the whole script from a subshell.
@@ -83,6 +90,10 @@ __pentect_write() {
 # __pentect_exec WORD...: becomes a program, whose arguments go through a pipe.
 __pentect_exec() {
   { set +x && trap - DEBUG RETURN; } >/dev/null 2>&1
+  if [[ $1 == @MARKER@input=* ]]; then
+    exec 86<&0 < <(__pentect_helper screen "${1#*=}" <&86) 86<&-
+    shift
+  fi
   __pentect_helper run 87< <({ builtin printf '%s\0' "$@" >&3; } 3>&1 >/dev/null)
 }
 

@@ -33,6 +33,8 @@ type link struct {
 	Dirs    home.Dirs `json:"dirs"`
 	// Spared are the bindings that the script assigns, which must stay ordinary variables.
 	Spared []string `json:"spared,omitempty"`
+	// Failed names a file whose existence tells an EXIT trap that a subshell has ended the script.
+	Failed string `json:"failed,omitempty"`
 }
 
 // A runtime is what the rewritten text needs around it.
@@ -77,7 +79,8 @@ func (rt *runtime) spare(variable string) {
 func (rt *runtime) prelude(more string) string {
 	link, _ := json.Marshal(rt.link)
 	functions := strings.ReplaceAll(stripped(runtimeSource), "@MARKER@", rt.Marker) +
-		`__pentect_helper() { exec ` + quote(rt.self) + " " + HelperCommand + " " + quote(string(link)) + ` "$@"; }`
+		`__pentect_failed() { test -e ` + quote(rt.Failed) + "; }\n" +
+		`__pentect_helper() { exec ` + quote(rt.self) + " " + HelperCommand + " " + quote(string(link)) + ` $$ "$@"; }`
 	if rt.exportsFunctions {
 		more = `export -f $(compgen -A function __pentect_); ` + more
 	}

@@ -36,7 +36,7 @@ type scope struct {
 func (a *analysis) within(shell bool, body func()) {
 	a.branches++
 	a.push(&scope{shell: shell}, body)
-	a.branches--
+	a.leaveBranch()
 }
 
 func (a *analysis) push(inner *scope, body func()) {
@@ -59,7 +59,7 @@ func (a *analysis) subshell(body func()) {
 func (a *analysis) maybe(body func()) {
 	a.branches++
 	body()
-	a.branches--
+	a.leaveBranch()
 }
 
 func (a *analysis) lookup(name string) value {
@@ -97,7 +97,7 @@ func (a *analysis) get(name string) value {
 	if name = a.target(name); name == anyVariable {
 		return value{a.everything.derived(suspect)}.unkeyed()
 	}
-	v := a.lookup(name)
+	v := a.current(name)
 	if name == "_" {
 		v = scalar(a.lastArgument)
 	} else if v == nil {
@@ -119,10 +119,15 @@ func (a *analysis) get(name string) value {
 func (a *analysis) set(name string, v value) {
 	name = a.target(name)
 	s := a.owner(name)
-	if s.branches != a.branches || name == anyVariable {
-		v = a.lookup(name).or(v)
+	if s.branches == a.branches && name != anyVariable {
+		a.store(s, name, v)
+		return
 	}
-	a.store(s, name, v)
+	either := a.lookup(name).or(v)
+	a.store(s, name, either)
+	if either.tainted() && !v.tainted() && name != anyVariable && name != positionals {
+		a.override(s, name, v)
+	}
 }
 
 // add assigns elements, and keeps the others.
@@ -159,6 +164,7 @@ func (a *analysis) owner(name string) *scope {
 }
 
 func (a *analysis) store(s *scope, name string, v value) {
+	a.dropOverrides(func(o override) bool { return o.scope == s && o.name == name })
 	old, existed := s.vars[name]
 	if a.unsettled && (existed || name != positionals) {
 		v = slices.Concat(old, v).blurred()
@@ -229,7 +235,9 @@ func (a *analysis) repeat(body func()) {
 		a.loop = l
 		for round := 0; l.changed && a.err == nil; round++ {
 			l.changed, a.unsettled = false, unsettled || round >= exactRounds
-			body()
+			files := a.taintedFiles()
+			a.maybe(body)
+			l.changed = l.changed || a.taintedFiles() > files
 		}
 		a.loop = l.outer
 	})

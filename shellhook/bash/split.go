@@ -50,6 +50,9 @@ func (sp splitter) bodiesBehind(start, end int) (docs []*heredoc) {
 
 // split handles a whole line. Statements from one that leaves a value in a variable to the last that uses it share a shell.
 func (sp splitter) split(stmts []*syntax.Stmt) error {
+	if err := sp.checkLasting(stmts); err != nil {
+		return err
+	}
 	at := slices.IndexFunc(sp.trail.leaves, func(l left) bool { return l.what.taint == secret })
 	if at < 0 {
 		sp.statements(stmts)
@@ -78,6 +81,20 @@ func (sp splitter) split(stmts []*syntax.Stmt) error {
 	return nil
 }
 
+// checkLasting refuses a trap or a redirect of the shell itself with a reference, which would end with its temporary shell.
+func (sp splitter) checkLasting(stmts []*syntax.Stmt) error {
+	for _, s := range stmts {
+		call, ok := s.Cmd.(*syntax.CallExpr)
+		if !ok || len(call.Args) == 0 || sp.loadsIn(s) == 0 {
+			continue
+		}
+		if name := call.Args[0].Lit(); name == "trap" || (name == "exec" && len(call.Args) == 1) {
+			return fault.New(name+" with a reference would not outlast its temporary shell", "put it in ( … ) with the commands that need it")
+		}
+	}
+	return nil
+}
+
 // unmasked reports whether an assignment is of a value itself. One of a command's output is not: that is masked, as on the screen.
 func (sp splitter) unmasked(l left) bool {
 	if l.what.taint != secret {
@@ -99,8 +116,13 @@ func reversed(stmts []*syntax.Stmt) []*syntax.Stmt {
 }
 
 func (sp splitter) statements(stmts []*syntax.Stmt) {
-	for _, s := range stmts {
-		sp.statement(s)
+	for i := 0; i < len(stmts); i++ {
+		if i+1 < len(stmts) && sp.loadsIn(stmts[i]) > 0 && strings.Contains(sp.out.source(stmts[i+1]), "PIPESTATUS") {
+			sp.move(stmts[i:i+2], true)
+			i++
+		} else {
+			sp.statement(stmts[i])
+		}
 	}
 }
 
@@ -199,7 +221,7 @@ func (sp splitter) move(stmts []*syntax.Stmt, returns bool) {
 	}
 	adopt := ""
 	if report := sp.report(start, end); returns && report != "" && sp.runtime.Dirs.Run != "" {
-		file := quote(filepath.ToSlash(filepath.Join(sp.runtime.Dirs.Run, reportPrefix))) + "$$"
+		file := quote(filepath.ToSlash(filepath.Join(sp.runtime.Dirs.Run, notePrefix))) + "$$"
 		source += "\n{ " + reportFunction + " " + file + report + " && :; } 9>&2 2>/dev/null"
 		adopt = `{ __pentect_adopt ` + file + ` "$_" && : "$_"; } 2>/dev/null`
 	}

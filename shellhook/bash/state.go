@@ -17,7 +17,23 @@ const messageFD = 87
 func readMessage() ([]byte, error) {
 	pipe := os.NewFile(messageFD, "the shell's message")
 	defer pipe.Close()
+	closeCopies(pipe)
 	return io.ReadAll(pipe)
+}
+
+// closeCopies closes the descriptor through which bash opened a process substitution, so that no program inherits it.
+func closeCopies(pipe *os.File) {
+	info, err := pipe.Stat()
+	if err != nil {
+		return
+	}
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		fd, _ := strconv.Atoi(entry.Name())
+		if other, err := os.Stat("/dev/fd/" + entry.Name()); err == nil && fd != messageFD && os.SameFile(info, other) {
+			os.NewFile(uintptr(fd), "").Close()
+		}
+	}
 }
 
 // Where the hook was loaded.

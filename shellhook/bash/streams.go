@@ -64,6 +64,18 @@ func (a *analysis) file(name field) *field {
 	return a.files[key]
 }
 
+func (a *analysis) taintedFiles() (count int) {
+	if len(a.uses) == 0 {
+		return 0
+	}
+	for _, content := range a.files {
+		if content.taint != clean {
+			count++
+		}
+	}
+	return count
+}
+
 // content returns what reading a path gives. A real file may hold much else, so its content is only suspect.
 func (a *analysis) content(name field) field {
 	if strings.HasPrefix(name.text, "/dev/") {
@@ -135,6 +147,10 @@ func (a *analysis) redirectTarget(r *syntax.Redirect) *field {
 	a.use(target, "redirect", viaShell)
 	switch r.Op {
 	case syntax.DplIn, syntax.DplOut:
+		if r.Word.Lit() == "-" && r.N != nil && r.N.Value == "2" {
+			// A load needs a stderr to copy, and would be skipped without one.
+			a.text.edit(offset(r.OpPos), offset(r.Word.End()), cosmetic, func() string { return ">/dev/null" })
+		}
 		if target.text == "-" {
 			return new(field)
 		}

@@ -49,13 +49,16 @@ const (
 	openSite
 	beforeCommand
 	beforeWord
+	beforeTrap
 	wholeCode
 	replacement
 	cosmetic
 )
 
 // essential reports whether such an edit by itself makes a text worth rewriting.
-func (r rank) essential() bool { return r != cosmetic && r != wholeCode && r != shellName }
+func (r rank) essential() bool {
+	return r != cosmetic && r != wholeCode && r != shellName && r != beforeTrap
+}
 
 type editKey struct {
 	start int
@@ -124,7 +127,7 @@ func (t *text) syntaxError(err error) error {
 	cause, at := errors.New("the script does not parse"), 0
 	if parseErr, ok := errors.AsType[syntax.ParseError](err); ok {
 		at = offset(parseErr.Pos)
-		if syntax.IsIncomplete(err) || strings.HasPrefix(parseErr.Text, "unclosed here-document") {
+		if syntax.IsIncomplete(err) {
 			cause = errIncomplete
 		}
 		cause = fmt.Errorf("%w: %s", cause, parseErr.Text)

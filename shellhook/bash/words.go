@@ -139,7 +139,7 @@ func (a *analysis) parts(e *expansion, parts []syntax.WordPart, c context) {
 				e.addExpanded(a.parameter(part, c), c)
 			}
 		case *syntax.CmdSubst:
-			e.addExpanded(value{a.output(part.Stmts).derived(secret)}, c)
+			e.addExpanded(value{a.substitution(part)}, c)
 		case *syntax.ArithmExp:
 			e.add(a.arithmetic(part.X, context{lazy: c.lazy}))
 		case *syntax.ProcSubst:
@@ -156,6 +156,16 @@ func singleQuotedSpan(part *syntax.SglQuoted) (start, end int, q quoting) {
 		return offset(part.Left) + len("$'"), offset(part.Right), ansiQuoted
 	}
 	return offset(part.Left) + len("'"), offset(part.Right), singleQuoted
+}
+
+// substitution follows $(…). Its text is kept where it names a binding, since it may be an interpreter's code.
+func (a *analysis) substitution(sub *syntax.CmdSubst) field {
+	out := a.output(sub.Stmts)
+	f := out.derived(secret)
+	if out.taint == clean && mentions(out.text) {
+		f.text = unknown + " " + out.text + unknown
+	}
+	return f
 }
 
 // output follows commands in a subshell, and returns what they print.

@@ -80,13 +80,22 @@ func TestHookGuardsTextThatItCannotSee(t *testing.T) {
 	s := newSession(t)
 	s.Write("lib.sh", `echo "[$PENTECT_T$PENTECT_LATE]"`)
 	s.Write("late.sh", `echo "[$PENTECT_LATE]"`)
-	for _, text := range []string{"source lib.sh", `eval "$(cat lib.sh)"`, "echo some-value | pentect set LATE >/dev/null; . ./late.sh"} {
+	s.Write("substitutes.sh", `v=$(echo "$PENTECT_T"); echo "[$v]"`)
+	s.Write("pipes.sh", `echo "$PENTECT_T" | wc -c; echo after`)
+	for _, text := range []string{"source lib.sh", "source substitutes.sh", "source pipes.sh", `eval "$(cat lib.sh)"`, "echo some-value | pentect set LATE >/dev/null; . ./late.sh"} {
 		result := s.hooked(text)
 		harness.Contains(t, result.Stderr, "cannot see")
 		if result.Status == 0 || result.Stdout != "" {
 			t.Errorf("%s: %+v", text, result)
 		}
 	}
+}
+
+func TestPromptPartStaysOutOfAJobsTrace(t *testing.T) {
+	s := newSession(t)
+	harness.Lacks(t, s.Bash("set -x; "+hookLine).Stderr, "READLINE_LINE")
+	p := s.prompt("bash", `eval "$(pentect hook bash </dev/null)"; pentect() { :; }`, "")
+	p.enter(printsDigest, harness.Digest(s.token))
 }
 
 func TestHookInAStartupFile(t *testing.T) {

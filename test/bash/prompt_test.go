@@ -75,6 +75,8 @@ func TestPromptRunsReferences(t *testing.T) {
 		p.enter(`{ printf %s @H@; } >file; sha256sum file`, digest)
 		p.enter(`f() { echo "$1=$PENTECT_T"; }`)
 		p.enter(`f a`, "a=@H@")
+		p.enter(`false | V=@H@ true; echo "all:${PIPESTATUS[*]}"`, "all:1 0")
+		p.enter(`trap 'echo $PENTECT_T' USR1`, "would not outlast")
 		p.enter(`ls @H@`, "arguments of ls")
 		p.enter(`echo "status:$?"`, "status:125")
 		p.enter(`echo $PENTECT_NONE`, "NONE")
@@ -134,6 +136,36 @@ func TestPromptTakesSeveralLines(t *testing.T) {
 	})
 }
 
+func TestPromptContinuesAPaste(t *testing.T) {
+	p := newSession(t).prompt("bash", "", "")
+	for _, lines := range [][2]string{{"tr -d '\\n' <<END | sha256sum", "@H@\rEND"}, {"if true; then", "true\rprintf %s '@H@' | sha256sum; fi"}} {
+		p.Type("\x1b[200~echo ran >>log\n" + lines[0] + "\x1b[201~\r")
+		for line := range strings.SplitSeq(lines[1], "\r") {
+			if line == "END" {
+				p.result() // the command has been entered again
+			} else {
+				p.Expect("> ")
+			}
+			p.Type(p.fill(line) + "\r")
+		}
+		p.Expect(harness.Digest(p.token))
+		p.result()
+	}
+	harness.Equal(t, p.Read("log"), "ran\nran\n")
+}
+
+// The stand-in has the names of bash-preexec, and like its older releases reports the first command after a prompt.
+func TestPromptWithAPreexecTrap(t *testing.T) {
+	const standIn = `__bp_imported=defined; PROMPT_COMMAND+='; for f in ${precmd_functions[*]}; do $f; done; armed=1'
+__bp_preexec_invoke_exec() { [[ -z $armed ]] || { armed=; echo "before:$(history 1 | cut -c8-)"; }; }
+trap '__bp_preexec_invoke_exec "$_"' DEBUG`
+	inEachBash(t, standIn, "", func(t *testing.T, p prompt) {
+		p.enter("true one", "before:true one")
+		p.enter("echo @H@", "before:echo @H@")
+		p.enter("true two", "before:true two")
+	})
+}
+
 func TestPromptJobControl(t *testing.T) {
 	inEachBash(t, "", "", func(t *testing.T, p prompt) {
 		p.Write("waits", "#!/bin/sh\necho \"started\"; read -r line; echo \"$line:$V\"\n")
@@ -164,6 +196,8 @@ func TestPromptGuardsAndCompletion(t *testing.T) {
 		p.Write("lib.sh", `echo "got:$PENTECT_ELSEWHERE"`)
 		p.Set("ELSEWHERE", harness.Token())
 		harness.Lacks(t, p.enter("source lib.sh", "PENTECT_ELSEWHERE is used in text that the hook cannot see"), "got:")
+		p.Write("pipes.sh", `v=$(echo "$PENTECT_T"); echo "got:$v"`)
+		harness.Lacks(t, p.enter("source pipes.sh", "cannot see"), "got:")
 		p.enter("echo some-value | pentect set FRESH")
 		p.Type("echo $PENTECT_FR\t")
 		p.Expect("ESH")

@@ -48,27 +48,38 @@ func TestScriptEndsWhereAValueCannotBeHad(t *testing.T) {
 	s := newSession(t)
 	s.Set("NUL", "a\x00b")
 	s.Write("lib.sh", `echo "$PENTECT_T"`)
+	s.Write("show", "#!/bin/sh\necho $V")
+	s.Write("c", "")
 	for text, cause := range map[string]string{
-		`echo "$PENTECT_NONE"`:                                          "NONE",
-		`echo "${PENTECT_NONE:?}"`:                                      "NONE",
-		`echo "${a:-$PENTECT_NONE}"`:                                    "NONE",
-		`echo "$PENTECT_NONE" | wc -c`:                                  "NONE",
-		`f() { echo "$PENTECT_NONE"; }; f | wc -c | cat`:                "NONE",
-		`(echo "$PENTECT_NONE") || echo fallback`:                       "NONE",
-		`echo ran "$(echo "$PENTECT_NONE" | wc -c)"`:                    "NONE",
-		`wc -c < <(echo "$PENTECT_NONE")`:                               "NONE",
-		`bash -c 'echo "$PENTECT_NONE"' || echo fallback`:               "NONE",
-		`(echo "$PENTECT_NONE") & sleep 100`:                            "NONE",
-		`echo "$PENTECT_NUL"`:                                           "NUL byte",
-		`echo $((PENTECT_T))`:                                           "not a whole number",
-		`set -u; wc -c <<<"$PENTECT_T$none"`:                            "here-document",
-		`: "$PENTECT_T"; source lib.sh`:                                 "cannot see",
-		`code='echo $PENTECT_T'; eval "$code" | wc -c`:                  "cannot see",
-		`for n in T; do v=PENTECT_$n; echo "${!v}"; done`:               "cannot see",
-		`v=$(perl -pe1 <<<"$PENTECT_T"); ls "a$v"`:                      "arguments of ls",
-		`v=$(V=$PENTECT_T perl -e 'print unpack "H*", $ENV{V}'); ls $v`: "arguments of ls",
-		`echo "$PENTECT_T" >file; ls "$(cat file)"`:                     "arguments of ls",
-		`c=echo; source /dev/stdin <<<c=ls; $c "$PENTECT_T"`:            "arguments of ls",
+		`echo "$PENTECT_NONE"`:                                                     "NONE",
+		`echo "${PENTECT_NONE:?}"`:                                                 "NONE",
+		`echo "${a:-$PENTECT_NONE}"`:                                               "NONE",
+		`echo "$PENTECT_NONE" | wc -c`:                                             "NONE",
+		`f() { echo "$PENTECT_NONE"; }; f | wc -c | cat`:                           "NONE",
+		`(echo "$PENTECT_NONE") || echo fallback`:                                  "NONE",
+		`echo ran "$(echo "$PENTECT_NONE" | wc -c)"`:                               "NONE",
+		`wc -c < <(echo "$PENTECT_NONE")`:                                          "NONE",
+		`bash -c 'echo "$PENTECT_NONE"' || echo fallback`:                          "NONE",
+		`(echo "$PENTECT_NONE") & sleep 100`:                                       "NONE",
+		`echo "$PENTECT_NUL"`:                                                      "NUL byte",
+		`echo $((PENTECT_T))`:                                                      "not a whole number",
+		`set -u; wc -c <<<"$PENTECT_T$none"`:                                       "here-document",
+		`: "$PENTECT_T"; source lib.sh`:                                            "cannot see",
+		`code='echo $PENTECT_T'; eval "$code" | wc -c`:                             "cannot see",
+		`for n in T; do v=PENTECT_$n; echo "${!v}"; done`:                          "cannot see",
+		`v=$(perl -pe1 <<<"$PENTECT_T"); ls "a$v"`:                                 "arguments of ls",
+		`v=$(V=$PENTECT_T perl -e 'print unpack "H*", $ENV{V}'); ls $v`:            "arguments of ls",
+		`echo "$PENTECT_T" >file; ls "$(cat file)"`:                                "arguments of ls",
+		`export V=$PENTECT_T; ls "$(./show)"`:                                      "arguments of ls",
+		`echo "V=$PENTECT_T" >vars; . ./vars; ls $V`:                               "arguments of ls",
+		`echo "$PENTECT_T" >a; cp a b; ls "$(cat b)"`:                              "arguments of ls",
+		`for i in 1 2; do ls "$(cat c)" >/dev/null 2>&1; echo $PENTECT_T >c; done`: "arguments of ls",
+		`perl -pe1 <<<"$PENTECT_T" | xargs echo`:                                   "xargs would put T",
+		`printf %s "$PENTECT_T" >d; xargs echo <d`:                                 "xargs would put T",
+		`f() { echo "$PENTECT_NONE"; }; f >/dev/null 2>&1`:                         "NONE",
+		`trap 'exit 0' EXIT; echo "$PENTECT_NONE"`:                                 "NONE",
+		`PENTECT_NONE=x true; echo "$PENTECT_NONE"`:                                "NONE",
+		`c=echo; source /dev/stdin <<<c=ls; $c "$PENTECT_T"`:                       "arguments of ls",
 	} {
 		t.Run(text, func(t *testing.T) {
 			s.exec(text+"\necho after").Refused(t, cause)
@@ -81,6 +92,14 @@ func TestAbortRunsTheExitTrapAndSparesJobs(t *testing.T) {
 	s := newSession(t)
 	result := s.exec(`trap 'echo "status $?"' EXIT; echo "$PENTECT_NONE"`)
 	harness.Equal(t, result.Stdout, "status 125\n")
+	for _, command := range [][]string{{"bash"}, {"timeout", "60", "bash"}} {
+		// With timeout ended, the wrapper may return before the trap does.
+		file := command[0] + ".status"
+		s.Write("script.sh", `leave() { echo $? >status; mv status `+file+`; exit 0; }; trap leave EXIT; v=$(echo "$PENTECT_NONE")`)
+		s.Run(slices.Concat([]string{"exec", "--"}, command, []string{"script.sh"})...).Refused(t, "NONE")
+		harness.Eventually(t, "the trap", func() bool { return s.Exists(file) })
+		harness.Equal(t, s.Read(file), "125\n")
+	}
 	result = s.exec(`trap 'echo cleaned' EXIT; (until [ -e go ]; do sleep 0.05; done; touch survived) >/dev/null 2>&1 &
 v=$(echo "$PENTECT_NONE")`)
 	harness.Equal(t, result.Status, 125)
@@ -127,16 +146,30 @@ func TestScriptFiles(t *testing.T) {
 	s.Write("long.sh", "#!/bin/sh\n"+described+"exit\n"+strings.Repeat("echo \"a line of filler, $number\"\n", 126_000))
 	for _, command := range [][]string{
 		{"bash", "-o", "pipefail", "-u", "deploy.sh"}, {"sh", "deploy.sh"}, {"./deploy.sh"}, {"timeout", "60", "./deploy.sh"},
+		{"env", "-i", "bash", "-u", "deploy.sh"},
 		{"bash", "--", filepath.Join(s.Dir, "deploy.sh")}, {"bash", "windows.sh"}, {"./long.sh"},
 	} {
 		result := s.Run(slices.Concat([]string{"exec", "--"}, command, []string{"a", "b c"})...)
 		harness.Equal(t, result.Stdout, want(command[len(command)-1]))
 		harness.Equal(t, result.Status, 127)
-		harness.Contains(t, result.Stderr, "line 4: no-such-program")
+		harness.Contains(t, result.Stderr, command[len(command)-1]+": line 4: no-such-program")
 	}
 	s.Write("longer.sh", strings.Repeat("#", 4<<20)+"\necho $PENTECT_T")
 	s.Run("exec", "--", "bash", "longer.sh").Refused(t, "4 MiB")
 	harness.Equal(t, s.OK("exec", "--", "sh", s.Write("installer.sh", "echo installed; exit\n"+strings.Repeat("\x00", 9<<20))), "installed\n")
+}
+
+func TestScriptFileKeepsItsNameEverywhere(t *testing.T) {
+	s := newSession(t)
+	s.Env = append(s.Env, "BASH_ENV="+s.Write("startup", `. ./lib.sh`), "SHLVL=1")
+	s.Write("lib.sh", `echo "${BASH_SOURCE[@]:0:2}"; where() { caller 0; }`)
+	const text = "\n: $PENTECT_T; . ./lib.sh; where; f() { cd missing; }; f; printenv BASH_ENV BASH_SOURCE\n"
+	s.Write("script.sh", text)
+	want := s.Capture(s.Command("bash", "script.sh"))
+	harness.Contains(t, want.Stderr, "script.sh: line 2: cd")
+	harness.Equal(t, s.Run("exec", "--", "bash", "script.sh"), want)
+	s.Write("script.sh", hookLine+text)
+	harness.Equal(t, s.Capture(s.Command("bash", "script.sh")), want)
 }
 
 func TestOtherWaysToGiveAScript(t *testing.T) {
@@ -155,6 +188,7 @@ func TestBareNames(t *testing.T) {
 	s := newSession(t)
 	harness.Equal(t, s.OK("exec", "--", "printenv", "PENTECT_T"), s.handle+"\n")
 	harness.Equal(t, s.OK("exec", "--", "python3", "-c", `import os; print(len(os.environ["PENTECT_T"]))`), "35\n")
+	harness.Equal(t, s.exec("python3 -c \"$(cat <<'END'\nimport os; print(len(os.environ['PENTECT_T']))\nEND\n)\"").OK(t), "35\n")
 	s.Write("show", "#!/bin/sh\nenv\n")
 	harness.Lacks(t, s.OK("exec", "--", "./show", "-m", "rename PENTECT_T")+s.exec(`./show -m "rename PENTECT_T"; : @H@`).OK(t), "PENTECT_T")
 }
