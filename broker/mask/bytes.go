@@ -15,6 +15,8 @@ func isSpace(c byte) bool  { return isBlank(c) || isBreak(c) }
 func isASCII(c byte) bool  { return c < 0x80 }
 func isQuote(c byte) bool  { return c == '"' || c == '\'' }
 
+func isBackslash(c byte) bool { return c == '\\' }
+
 // isBase64 covers both the standard and the URL alphabet.
 func isBase64(c byte) bool { return isWord(c) || c == '+' || c == '/' || c == '-' }
 

@@ -86,7 +86,7 @@ func (src source) escapeOver(at int) (reading, bool) {
 	for start := at - 1; start >= max(0, at-maxControl); start-- {
 		if startsEscape(src.text[start]) {
 			if src.text[start] == '\\' {
-				start -= spanBack(src.text[max(0, start-maxNesting):start], func(c byte) bool { return c == '\\' })
+				start -= spanBack(src.text[max(0, start-maxNesting):start], isBackslash)
 			}
 			r := src.read(start)
 			return r, !r.cut && r.end >= at && r.end > start+1

@@ -12,9 +12,14 @@ import (
 
 // What detectors find costs memory that nobody asked for, so it has budgets, in bytes of values.
 const (
-	windowBudget = 1 << 20  // past it, pieces of a found value are not matched
-	foundBudget  = 32 << 20 // past it, a found value is hidden only where it is found
-	markerBudget = 1 << 20  // the same for the values that the store had no room for
+	windowBudget = 1 << 20 // past it, pieces of a found value are not matched
+	// Past these, a found value is hidden only where it is found. Long values have
+	// their own, so that a log full of JWTs leaves room for the next password.
+	shortBudget  = 8 << 20
+	longBudget   = 4 << 20
+	markerBudget = 1 << 20 // for the values that the store had no room for
+
+	maxShortValue = 128
 )
 
 // Index holds keyed fingerprints of the values to hide, and never a value.
@@ -43,7 +48,7 @@ type Index struct {
 	// For judging how rare a short match is.
 	startCount, hexStartCount, windowCount, hexWindowCount int
 
-	foundBytes, markerBytes int
+	shortBytes, longBytes, markerBytes int // of found values
 }
 
 // entryID is a position in Index.entries.
@@ -129,7 +134,7 @@ func (x *Index) add(value []byte, name string, e entry) (id entryID, fresh bool)
 		id = entryID(len(x.entries))
 		x.entries = append(x.entries, e)
 		x.exact[sum] = id
-		adder{x, id, !e.found, !e.found || x.foundBytes <= windowBudget}.value(value, e.secrecy)
+		adder{x, id, !e.found, !e.found || x.shortBytes+x.longBytes <= windowBudget}.value(value, e.secrecy)
 	}
 	if changed || fresh {
 		x.revision.Add(1)
@@ -142,9 +147,11 @@ func (x *Index) admit(e entry, size int) bool {
 	if !e.found {
 		return true
 	}
-	spent, budget := &x.foundBytes, foundBudget
+	spent, budget := &x.shortBytes, shortBudget
 	if e.handle.IsZero() {
 		spent, budget = &x.markerBytes, markerBudget
+	} else if size > maxShortValue {
+		spent, budget = &x.longBytes, longBudget
 	}
 	if *spent+size > budget {
 		return false

@@ -76,6 +76,19 @@ func (w *walker) recordLines(t *thread, m match) {
 	w.matches = append(w.matches, m)
 }
 
+// addTails makes the sieve stop at the rest of a token that has less than a gram before a margin.
+func (a adder) addTails(text []byte) {
+	for at := 1; at < len(text); at++ {
+		_, head := gramOf(text[:at], longGram)
+		gram, tail := gramOf(text[at:], longGram)
+		if head == longGram || tail < longGram || at > maxLeadingFillers {
+			return
+		}
+		a.sieve.addLong(gram)
+		a.addRole(gram, startsPattern)
+	}
+}
+
 // withHeads adds to starts the last words of the line above each one that
 // follows a margin. The sieve misses a secret that has less than a gram there.
 func (s *scanner) withHeads(starts []int) []int {

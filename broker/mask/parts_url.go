@@ -6,6 +6,9 @@ import (
 	"pentect/broker/detect"
 )
 
+// maxIDDigits is the length of the largest signed 64-bit number.
+const maxIDDigits = 19
+
 func isURL(text []byte) bool {
 	scheme := span(text, func(c byte) bool { return isAlnum(c) || c == '+' || c == '-' || c == '.' || c == ':' })
 	return scheme > 2 && isLetter(text[0]) && bytes.HasPrefix(text[scheme-1:], []byte("://")) && !bytes.ContainsAny(text, "\r\n")
@@ -45,7 +48,9 @@ func (a adder) urlParts(text []byte, depth int) (harmless int) {
 		if name, _, ok := bytes.Cut(text[start:at], []byte("=")); ok && inQuery {
 			start, secretField = start+len(name)+1, detect.SecretField(name)
 		}
-		if secretField || isGenerated(text[start:at]) {
+		// A number after the secret names a project or a row.
+		isID := harmless < len(text) && at-start <= maxIDDigits && all(text[start:at], isDigit)
+		if secretField || !isID && isGenerated(text[start:at]) {
 			add(start, at)
 		}
 	}

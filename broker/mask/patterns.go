@@ -87,6 +87,7 @@ func (a adder) token(text []byte, pieces bool) {
 	default:
 		if pieces && a.pieces {
 			a.addWindows(text)
+			a.addTails(text)
 		}
 		a.pattern(kindToken, text, false)
 	}

@@ -71,7 +71,7 @@ func (w *walker) mustWait(t *thread, inEscape bool) bool {
 }
 
 func (w *walker) isRareStart(t *thread) bool {
-	if t.isHex() {
+	if t.isAll(isHex) {
 		return t.size >= rareStart(w.index.hexStartCount, 4, hexChanceBits)
 	}
 	return t.size >= rareStart(w.index.startCount, 6, chanceBits)
@@ -85,9 +85,9 @@ func (w *walker) isRareWindow(t *thread, lineEnded bool) bool {
 	case t.size < minTelling || x.crowded():
 		return false
 	case lineEnded:
-		return !t.isHex() && x.windowCount <= fewWrappedWindows
+		return !t.isAll(isHex) && x.windowCount <= fewWrappedWindows
 	}
-	return !t.isHex() || x.hexWindowCount <= fewHexWindows
+	return !t.isAll(isHex) || x.hexWindowCount <= fewHexWindows
 }
 
 // isRareDecoded can count three bytes, which took four digits or more.
@@ -100,14 +100,4 @@ func (w *walker) isRareDecoded(t *thread) bool {
 		return t.size >= minTelling || bits.Len(uint(x.startCount))+chanceBits <= 8*t.size
 	}
 	return t.kept == longGram || t.size >= minTelling && !x.crowded() || x.windowCount <= fewWrappedWindows
-}
-
-// isHex reports whether t's last bytes, up to a gram of them, are all hex digits.
-func (t *thread) isHex() bool {
-	for i := range min(t.size, longGram) {
-		if !isHex(byte(t.last.newer >> (8 * i))) {
-			return false
-		}
-	}
-	return true
 }

@@ -91,7 +91,10 @@ func randomDocument(r *rand.Rand, values []string) string {
 	var text strings.Builder
 	for range 1 + r.IntN(12) {
 		value := values[r.IntN(len(values))]
-		switch r.IntN(6) {
+		switch r.IntN(7) {
+		case 4:
+			at := r.IntN(len(value))
+			text.WriteString("\n[1] " + value[:at] + "\n[22] " + value[at:])
 		case 0:
 			text.WriteString(value)
 		case 1:

@@ -60,6 +60,13 @@ func (p prose) covers(start int) bool {
 	return counts[proseNone] <= 3 && counts[proseWord] > 0
 }
 
+// identifies reports whether the start of a token is more than the prefix that
+// a manual shows: sk-ant-api03-, or the eyJhbGciOi of every JWT.
+func identifies(head []byte) bool {
+	const minRandom = 6
+	return bytes.Count(proseMarks(head), []byte{proseNone}) >= minRandom && detect.LooksRandom(head) && !bytes.HasPrefix(head, []byte("eyJ"))
+}
+
 // isDictionaryText reports whether text[start:end], with the rest of the word that it starts in, is a few dictionary words.
 func (src source) isDictionaryText(start, end int) bool {
 	start -= spanBack(src.text[max(0, start-maxWordLen):start], isLetter)

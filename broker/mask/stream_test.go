@@ -250,6 +250,16 @@ func TestFullStoreGivesTheMarker(t *testing.T) {
 	}
 }
 
+func TestLongFindingsLeaveRoomForShortOnes(t *testing.T) {
+	r := seeded(1)
+	s := newSession().useMarks()
+	s.Index.longBytes = longBudget
+	long, short := randomText(r, alnum, maxShortValue+1), randomText(r, alnum, 20)
+	if got := shape(s.mask("«" + long + "» «" + short + "» " + short)); got != "«§» «§» §" || len(s.Index.entries) != 1 {
+		t.Errorf("got %q, with %d values indexed", got, len(s.Index.entries))
+	}
+}
+
 func TestHeldInputStaysSmall(t *testing.T) {
 	token := randomText(seeded(1), alnum, 35)
 	for _, unit := range []string{"a", "abcd", "YWFh", "61", token, token[:15], " ", `\`, "\x1b[0m", "<<A"} {

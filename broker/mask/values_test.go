@@ -85,13 +85,12 @@ func TestNumberedKey(t *testing.T) {
 		s := newSession()
 		key := randomKey(seeded(seed))
 		s.set("KEY", key)
-		var numbered string
+		var numbered, want string
 		for i, line := range keyBody(key) {
-			numbered += fmt.Sprintf("%6d\t%s\n", i, line)
+			numbered += fmt.Sprintf("%6d\t%s\n", i+7, line)
+			want += fmt.Sprintf("%6d\t§\n", i+7)
 		}
-		if masked := shape(s.mask(numbered)); strings.Trim(masked, "§ \t\n012345") != "" {
-			t.Errorf("seed %d: got %q", seed, masked)
-		}
+		s.expect(t, numbered, want)
 	}
 }
 
@@ -114,6 +113,10 @@ func TestURL(t *testing.T) {
 	}
 
 	s = newSession()
+	s.set("DSN", "https://"+token+"@errors.example.com/4508193746521")
+	s.expect(t, "project 4508193746521, key "+token, "project 4508193746521, key §")
+
+	s = newSession()
 	s.set("VALUE", "mysql://root:a/b@c?9#x@db/app?owner=me@example.com")
 	s.expect(t, "got a/b@c?9#x.", "got §.")
 }
@@ -129,6 +132,20 @@ func TestJSONDocument(t *testing.T) {
 	s.expect(t, log, log)
 	s.expect(t, id+" "+password+" "+keyBody(key)[1], "§ § §")
 	s.expect(t, jsonEscape(document), "§")
+}
+
+func TestQuotesAroundAValueStay(t *testing.T) {
+	token := randomText(seeded(1), alnum, 20)
+	for _, value := range []string{`"` + token, token + `"`, `"` + token + `"`, `""` + token, token + `\`} {
+		s := newSession()
+		s.set("VALUE", value)
+		text, want := `"`+jsonEscape(value)+`"`, `"§"`
+		s.expect(t, text, want)
+		s.expect(t, jsonEscape(text), jsonEscape(want))
+	}
+	s := newSession()
+	s.set("VALUE", token+`\x9`)
+	s.expect(t, `"`+token+`\""`, `"§\""`)
 }
 
 func TestValueStoredInBase64(t *testing.T) {
@@ -185,6 +202,15 @@ func TestWrapOntoAMargin(t *testing.T) {
 			s.expect(t, fmt.Sprintf(format, value[:at], value[at:]), fmt.Sprintf(format, "§", "§"))
 		}
 	}
+	for _, other := range []string{"sk-live-prod-" + value[20:], "Z" + value[1:15], password} {
+		s := newSession()
+		s.set("OTHER", other)
+		for at := 1; at < len(other); at++ {
+			if other[at-1] != ' ' && other[at] != ' ' {
+				s.expect(t, "[INFO] "+other[:at]+"\n[INFO] "+other[at:]+"\n", "[INFO] §\n[INFO] §\n")
+			}
+		}
+	}
 	s.expect(t, "1: "+value[:12]+"\n2: "+value[12:24]+"\n3: "+value[24:], "1: §\n2: §\n3: §")
 
 	text := "[INFO] using " + value[:10] + "\nContinue? "
@@ -197,6 +223,10 @@ func TestTruncatedToken(t *testing.T) {
 	token := randomText(seeded(1), alnum, 35)
 	s := newSession()
 	s.set("TOKEN", token)
+	for _, prefix := range []string{"sk-ant-api03-", toBase64(`{"alg":"HS256"}`)[:10]} {
+		s.set("PREFIXED", prefix+token[5:])
+		s.expect(t, "such as "+prefix+"...", "such as "+prefix+"...")
+	}
 	s.set("OTHER", "production_"+token[10:])
 	s.expect(t, token[:10]+"… "+token[:15]+"... "+token[:9]+". production_...", "§… §... "+token[:9]+". production_...")
 }

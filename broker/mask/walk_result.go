@@ -2,8 +2,7 @@ package mask
 
 import (
 	"encoding/binary"
-
-	"pentect/broker/detect"
+	"strings"
 )
 
 // finish records the pattern that t has read, if what is around it allows.
@@ -34,7 +33,7 @@ func (w *walker) finish(t *thread) {
 // finishTruncated records the start of a token that a table or log has cut short with an ellipsis.
 func (w *walker) finishTruncated(t *thread) {
 	head, rest := w.text[w.start:t.at], w.text[t.at:]
-	if w.kind != kindToken || t.size < minToken || t.size >= windowSize || t.size != len(head) || !detect.LooksRandom(head) {
+	if w.kind != kindToken || t.size < minToken || t.size >= windowSize || t.size != len(head) || !identifies(head) {
 		return
 	}
 	for _, ellipsis := range [...]string{"...", "…"} {
@@ -60,7 +59,11 @@ func (w *walker) endChain() {
 		// The n of \n matched by chance. Hiding it would leave half an escape.
 		start = escape.end
 	}
-	w.matches = append(w.matches, match{start: start, end: t.end, telling: max(start, t.telling), entry: t.entry, piece: true})
+	end := t.end
+	if spanBack(w.text[start:end], isBackslash)%2 == 1 && end < len(w.text) && strings.IndexByte(`"\/bfnrtu`, w.text[end]) >= 0 {
+		end-- // so did the backslash of \n
+	}
+	w.matches = append(w.matches, match{start: start, end: end, telling: max(start, t.telling), entry: t.entry, piece: true})
 	w.skipWindows()
 }
 
