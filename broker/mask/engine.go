@@ -26,7 +26,7 @@ type target struct {
 	origin int // where the scan that finds it must start; a line's last few bytes may be left out of the extent
 	entry  entryID
 	piece  bool
-	later  bool   // a line of a match, but not its first
+	later  bool   // see match
 	label  string // set for a detector's finding
 }
 
@@ -57,7 +57,7 @@ func hiddenFrom(text []byte, start, telling int) int {
 
 func targetOf(text []byte, m match) target {
 	hidden := extent{hiddenFrom(text, m.start, m.telling), m.end}
-	return target{extent: hidden, origin: m.origin(), entry: m.entry, piece: m.piece, later: m.lag > 0}
+	return target{extent: hidden, origin: m.origin(), entry: m.entry, piece: m.piece, later: m.later}
 }
 
 // sortTargets puts the longest first among those that start together, and a stored value before a finding.

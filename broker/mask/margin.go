@@ -69,7 +69,7 @@ func (w *walker) recordLines(t *thread, m match) {
 	for i := t.margin; i > 0; i = w.margins[i-1].previous {
 		skipped := w.margins[i-1]
 		w.matches = append(w.matches, match{
-			start: skipped.end, end: m.end, telling: skipped.end, lag: skipped.end - m.start, entry: m.entry, piece: true,
+			start: skipped.end, end: m.end, telling: skipped.end, lag: skipped.end - m.start, entry: m.entry, piece: true, later: true,
 		})
 		m.end = skipped.start
 	}

@@ -71,7 +71,7 @@ func TestAnySixteenBytesAreHidden(t *testing.T) {
 		s.set("VALUE", value)
 		for at := 0; at+windowSize <= len(value); at++ {
 			piece := value[at : at+windowSize]
-			if masked := shape(s.mask("\t" + piece + "\t")); strings.TrimSpace(masked) != "§" {
+			if masked := shape(s.mask("\t" + piece + "\t")); strings.Trim(masked, " \t\"\\") != "§" {
 				t.Errorf("seed %d: %q of %q shows %q", seed, piece, value, masked)
 			}
 			if masked := shape(s.mask(toBase64(piece))); masked != "§" && piece[0] != ' ' {

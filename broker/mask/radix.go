@@ -184,8 +184,9 @@ func hasASCIIWord(text []byte) bool {
 
 // liftMatch records a match in decoded bytes as one in the text.
 func (s *scanner) liftMatch(a alignment, m match) {
-	last := a.lastDigit(m.end - 1)
+	origin, last := a.start(m.origin()), a.lastDigit(m.end-1)
 	m.start, m.telling, m.end = a.start(m.start), a.telling(m.start, m.telling), a.digits.end(last)
+	m.lag = m.start - origin
 	var open bool
 	if a.radix == hexRadix {
 		m.end, open = a.rowEnd(last, m.end)

@@ -18,6 +18,7 @@ type match struct {
 	lag        int // how far before start its walk began
 	entry      entryID
 	piece      bool
+	later      bool // a line of a match with margins, but not its first
 }
 
 // origin is where a scan must start to find m.

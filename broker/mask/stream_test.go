@@ -55,11 +55,7 @@ func TestOrdinaryOutputIsNotDelayed(t *testing.T) {
 				t.Errorf("%s: prompt %q gives %q", name, prompt, got)
 			}
 		}
-		typed := "git commit -m 'Describe what postgres needs'"
-		if s.NewFinder == nil {
-			// To a detector, the host could still turn out to be a token before an @.
-			typed += " && curl https://api.example.com/health"
-		}
+		typed := "git commit -m 'Describe what postgres needs' && curl https://api.example.com/health"
 		for _, key := range chunks(typed+"\r\n", 1) {
 			if got := writeAndPause(stream, key); got != key {
 				t.Errorf("%s: key %q gives %q", name, key, got)

@@ -146,6 +146,13 @@ func TestQuotesAroundAValueStay(t *testing.T) {
 	s := newSession()
 	s.set("VALUE", token+`\x9`)
 	s.expect(t, `"`+token+`\""`, `"§\""`)
+	s = newSession()
+	s.set("VALUE", token+`\`)
+	s.expect(t, token+`\n\"`, `§\"`)
+	s = newSession()
+	s.set("VALUE", `x9"`+token+`"x9`)
+	s.expect(t, `"`+token+`"`, `"§"`)
+	s.expect(t, `\"`+token+`\"`, `\"§\"`)
 }
 
 func TestValueStoredInBase64(t *testing.T) {

@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"bytes"
 	"encoding/binary"
 	"strings"
 )
@@ -24,6 +25,10 @@ func (w *walker) finish(t *thread) {
 	}
 	switch verdict {
 	case yes:
+		if exact := m.end-m.start == t.size; !exact && w.depth == 0 && t.margin == 0 && w.splitsEscape(extent{m.start, m.end}) {
+			m.end--
+			m.telling = min(m.telling, m.end)
+		}
 		w.recordLines(t, m)
 	case notYet:
 		w.openings = append(w.openings, opening{start: m.start, telling: m.start, grip: firmIf(t.size >= minTelling)})
@@ -54,17 +59,38 @@ func (w *walker) endChain() {
 	if t.size < windowSize {
 		return
 	}
-	start := w.start
-	if escape, ok := w.escapeOver(start); ok && escape.end > start && w.text[start] != '\\' {
-		// The n of \n matched by chance. Hiding it would leave half an escape.
-		start = escape.end
-	}
-	end := t.end
-	if spanBack(w.text[start:end], isBackslash)%2 == 1 && end < len(w.text) && strings.IndexByte(`"\/bfnrtu`, w.text[end]) >= 0 {
-		end-- // so did the backslash of \n
-	}
-	w.matches = append(w.matches, match{start: start, end: end, telling: max(start, t.telling), entry: t.entry, piece: true})
+	e := w.withoutSyntax(extent{w.start, t.end})
+	w.matches = append(w.matches, match{
+		start: e.start, end: e.end, telling: min(e.end, max(e.start, t.telling)), lag: e.start - w.start, entry: t.entry, piece: true,
+	})
 	w.skipWindows()
+}
+
+// withoutSyntax takes off a piece's ends what may have matched by chance and
+// belongs to the JSON around it: half of an escape, or a string's quote.
+func (w *walker) withoutSyntax(e extent) extent {
+	if escape, ok := w.escapeOver(e.start); ok && escape.end > e.start && w.text[e.start] != '\\' {
+		e.start = escape.end
+	}
+	if w.depth > 0 || e.start >= e.end {
+		return e
+	}
+	if quote := e.start + span(w.text[e.start:e.end-1], isBackslash); w.text[quote] == '"' {
+		e.start = quote + 1
+	}
+	switch piece := w.text[e.start:e.end]; {
+	case bytes.HasSuffix(piece, []byte(`"`)):
+		e.end -= 1 + spanBack(piece[:len(piece)-1], isBackslash)
+	case w.splitsEscape(e):
+		e.end--
+	}
+	return e
+}
+
+// splitsEscape reports whether e ends in the backslash of a JSON escape.
+func (src source) splitsEscape(e extent) bool {
+	return spanBack(src.text[e.start:e.end], isBackslash)%2 == 1 &&
+		e.end < len(src.text) && strings.IndexByte(`"\/bfnrtu`, src.text[e.end]) >= 0
 }
 
 // skipWindows passes over the windows that end within the best match.
