@@ -64,6 +64,34 @@ func quote(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-func (a arguments) startsWith(commands ...string) bool {
-	return len(a) > 0 && slices.Contains(commands, a[0])
+// firstOperands returns the words that may be the first operand, such as a subcommand. valued names options that
+// are known to take a value. The word after any other option may be either, so the search goes on past it.
+func (a arguments) firstOperands(valued []string) (words []string) {
+	_, rest := a.options().take(valued...)
+	afterOption := false
+	for _, arg := range rest {
+		isOption := strings.HasPrefix(arg, "-")
+		if !isOption {
+			if words = append(words, arg); !afterOption {
+				break
+			}
+		}
+		afterOption = isOption && !strings.Contains(arg, "=")
+	}
+	return words
+}
+
+// lists returns the values of an option that takes every word up to the next option, each split at commas too.
+func (a arguments) lists(names ...string) (values []string) {
+	listing := false
+	for _, arg := range a.options() {
+		if strings.HasPrefix(arg, "-") {
+			name, value, _ := strings.Cut(arg, "=")
+			listing, arg = slices.Contains(names, name), value
+		}
+		if listing && arg != "" {
+			values = append(values, strings.Split(arg, ",")...)
+		}
+	}
+	return values
 }

@@ -52,6 +52,7 @@ func (c *claude) route(l *launch) (routes, error) {
 		return nil, err
 	}
 	adoptProxy(c.variable)
+	l.otherFolders = append(l.args.lists("--add-dir"), get[[]string](c.user, "permissions", "additionalDirectories")...)
 	upstream, err := l.upstreamOf(gateway.Anthropic, c.variable(claudeBaseURL))
 	return routes{gateway.Anthropic: upstream}, err
 }
@@ -145,13 +146,13 @@ func (c *claude) wrapShell(l *launch) error {
 	l.replace(claudePrefix, filepath.Join(l.dir.bin(), claudeShim), c.variable(claudePrefix))
 	// Only the sandbox needs the hook, which costs three processes a command. A person can turn the sandbox on at any time.
 	project, err := readSettings(upwards(l.workDir, inside(".claude", "settings.json", "settings.local.json")...)...)
-	if l.args.find("-p", "--print") != "" && !c.servesProgram(l.args) && err == nil &&
+	if l.args.find("-p", "--print") != "" && !c.servesProgram(l) && err == nil &&
 		c.user["sandbox"] == nil && c.managed["sandbox"] == nil && project["sandbox"] == nil {
 		return nil
 	}
 	hooks := get[[]settings](c.flag, "hooks", "PreToolUse")
 	set(c.flag, append(hooks, claudeHook(l.dir.hookCommand())), "hooks", "PreToolUse")
-	return l.serveHooks(false)
+	return l.serveHooks(func() bool { return false })
 }
 
 func claudeHook(command string) settings {
@@ -159,8 +160,8 @@ func claudeHook(command string) settings {
 	return settings{"matcher": encode("Bash|Monitor"), "hooks": encode([]settings{hook})}
 }
 
-func (*claude) servesProgram(args arguments) bool {
-	return args.find("--input-format", "--sdk-url") != "" || args.startsWith("mcp")
+func (*claude) servesProgram(l *launch) bool {
+	return l.args.value("--input-format") == "stream-json" || l.args.find("--sdk-url") != "" || l.command("mcp") != "" && l.args.find("serve") != ""
 }
 
 // enabled reports whether a switch in the environment is on.

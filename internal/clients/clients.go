@@ -2,6 +2,7 @@
 package clients
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"os"
@@ -19,15 +20,20 @@ type Client struct {
 	Package, Tested string
 
 	newAdapter func() adapter
+	// valued are the common options that take a word, which could be mistaken for a subcommand.
+	valued []string
 }
 
 // All returns the clients that have a launcher.
 func All() []Client {
 	return []Client{
-		{"claude", "@anthropic-ai/claude-code", "2.1.358", func() adapter { return new(claude) }},
-		{"codex", "@openai/codex", "0.177.4", func() adapter { return new(codex) }},
-		{"gemini", "@google/gemini-cli", "0.72.0", func() adapter { return new(gemini) }},
-		{"opencode", "opencode-ai", "1.19.5", func() adapter { return new(opencode) }},
+		{"claude", "@anthropic-ai/claude-code", "2.1.358", func() adapter { return new(claude) },
+			[]string{"--add-dir", "--agent", "--model", "-n", "--name", "-r", "--resume", "-w", "--worktree"}},
+		{"codex", "@openai/codex", "0.177.4", func() adapter { return new(codex) },
+			[]string{"--add-dir", "-C", "--cd", "-c", "--config", "-m", "--model", "-p", "--profile", "-s", "--sandbox"}},
+		{"gemini", "@google/gemini-cli", "0.72.0", func() adapter { return new(gemini) }, nil},
+		{"opencode", "opencode-ai", "1.19.5", func() adapter { return new(opencode) },
+			[]string{"--agent", "--dir", "-m", "--model", "--prompt", "-s", "--session"}},
 	}
 }
 
@@ -41,7 +47,7 @@ type adapter interface {
 	// configure points the client at the gateway, the shell wrapper and the MCP server.
 	configure(*launch) error
 	// servesProgram reports whether the client's output is a protocol, whose other end must get the real text.
-	servesProgram(arguments) bool
+	servesProgram(*launch) bool
 }
 
 // Find returns the path of the client's program.
@@ -71,6 +77,7 @@ func (c Client) newLaunch(args arguments) (l *launch, err error) {
 		}
 	}
 	_, l.args = args.take("--upstream")
+	l.operands = l.args.firstOperands(c.valued)
 	if l.program, err = c.Find(); err != nil {
 		return nil, err
 	}
@@ -85,12 +92,12 @@ func (l *launch) unprotected(cause, hint string) error {
 	return fault.New(fmt.Sprintf("cannot protect %s: %s", l.client, cause), hint)
 }
 
+// command returns the one of these subcommands that is given, or "".
+func (l *launch) command(names ...string) string { return l.operands.find(names...) }
+
 // refuseArguments refuses the flags and subcommands with which the conversation takes place out of the launcher's reach.
 func (l *launch) refuseArguments(flags []string, commands ...string) error {
-	given := l.args.find(flags...)
-	if l.args.startsWith(commands...) {
-		given = l.args[0]
-	}
+	given := cmp.Or(l.command(commands...), l.args.find(flags...))
 	if given == "" {
 		return nil
 	}

@@ -54,6 +54,20 @@ func TestProjectsRegionCannotChooseTheHost(t *testing.T) {
 	}
 }
 
+func TestFirstOperands(t *testing.T) {
+	for line, want := range map[string]string{
+		"exec cloud":             "exec",
+		"-C cloud exec":          "exec",
+		"--search cloud exec go": "cloud exec",
+		"--model=m cloud exec":   "cloud",
+		"--search -- cloud":      "",
+	} {
+		if got := strings.Join(arguments(strings.Fields(line)).firstOperands([]string{"-C"}), " "); got != want {
+			t.Errorf("%q gave %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestOnlyAPlainProgramCallReplacesTheShell(t *testing.T) {
 	self := quote(os.Args[0])
 	for text, want := range map[string]bool{

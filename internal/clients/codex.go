@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"pentect/bindings"
 	"pentect/internal/ask"
@@ -47,6 +48,7 @@ func (c *codex) route(l *launch) (routes, error) {
 	if err := c.readDotenv(l); err != nil {
 		return nil, err
 	}
+	l.otherFolders, _ = l.args.take("-C", "--cd", "--add-dir")
 	c.upstream = gateway.OpenAI
 	configured := cmp.Or(c.user.text("openai_base_url"), os.Getenv("OPENAI_BASE_URL"))
 	if id := c.user.text("model_provider"); id != "" && id != "openai" {
@@ -166,11 +168,11 @@ func (c *codex) wrapShell(l *launch) error {
 	}
 	// In the sandbox bash takes its input for a network connection, and then skips BASH_ENV unless it is nested.
 	c.overrideText("shell_environment_policy.set.SHLVL", "2")
-	redirect, err := c.startupFilesMissed(l)
+	dropped, err := c.policyDropsStartupFiles(l)
 	if err != nil {
 		return err
 	}
-	if err := l.serveHooks(redirect); err != nil {
+	if err := l.serveHooks(sync.OnceValue(func() bool { return dropped || !readsStartupFile(loginShell(), l.dir) })); err != nil {
 		return err
 	}
 
@@ -183,6 +185,6 @@ func (c *codex) wrapShell(l *launch) error {
 	return nil
 }
 
-func (*codex) servesProgram(args arguments) bool {
-	return args.find("app-server", "exec-server", "mcp-server") != ""
+func (*codex) servesProgram(l *launch) bool {
+	return l.command("app-server", "exec-server", "mcp-server") != ""
 }

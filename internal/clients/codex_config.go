@@ -2,13 +2,14 @@ package clients
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -68,9 +69,9 @@ func (c *codex) checkHooks(l *launch) error {
 	return nil
 }
 
-// startupFilesMissed reports whether a command could start without reading Pentect's start-up file:
-// sh has none, and a list of the only variables to keep would drop those that name it.
-func (c *codex) startupFilesMissed(l *launch) (bool, error) {
+// policyDropsStartupFiles reports whether the settings keep a command from reading Pentect's start-up file:
+// a list of the only variables to keep drops those that name it, and bash reads none in POSIX mode.
+func (c *codex) policyDropsStartupFiles(l *launch) (bool, error) {
 	dir, err := filepath.Abs(cmp.Or(l.args.value("-C", "--cd"), l.workDir))
 	if err != nil {
 		return false, err
@@ -81,11 +82,34 @@ func (c *codex) startupFilesMissed(l *launch) (bool, error) {
 	}
 	for _, layer := range []settings{c.user, project} {
 		policy := get[settings](layer, "shell_environment_policy")
-		if len(get[[]string](policy, "include_only")) > 0 || policy["filters"] != nil {
+		variables := get[settings](policy, "set")
+		if len(get[[]string](policy, "include_only")) > 0 || policy["filters"] != nil || variables["POSIXLY_CORRECT"] != nil || variables["SHELLOPTS"] != nil {
 			return true, nil
 		}
 	}
-	return slices.Contains([]string{"sh", "pwsh"}, filepath.Base(loginShell())), nil
+	return false, nil
+}
+
+// readsStartupFile tries whether a login shell reads the file that BASH_ENV or ZDOTDIR names.
+// sh does not, and a profile or /etc/zshenv may point the variable elsewhere first.
+func readsStartupFile(shell string, dir launchDir) bool {
+	switch filepath.Base(shell) {
+	case "sh", "pwsh":
+		return false
+	case "bash", "zsh":
+	default: // Codex does not run its commands in any other
+		shell = platformShell()
+	}
+	const wasRead = 42
+	probe, err := dir.write(filepath.Join("probe", ".zshenv"), []byte("exit "+strconv.Itoa(wasRead)+"\n"))
+	if err != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), codexHookLimit*time.Second/2)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, shell, "-lc", ":")
+	cmd.Env = append(os.Environ(), "BASH_ENV="+probe, "ZDOTDIR="+filepath.Dir(probe), "SHLVL=2")
+	return cmd.Run() != nil && cmd.ProcessState.ExitCode() == wasRead
 }
 
 // loginShell returns the shell in the user database, which Codex prefers to $SHELL.

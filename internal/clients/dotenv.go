@@ -18,13 +18,21 @@ const (
 
 var foreignFolders = []string{"node_modules", "vendor", "venv", "target", "dist", "build", "testdata", "fixtures", "__pycache__"}
 
-// dotenvFolders returns the folders whose .env files a launch follows: the project's root,
-// the working folder, and those below the root that have such a file.
-func dotenvFolders(project, workDir string) []string {
-	if project == "" {
-		return []string{workDir}
+// dotenvFolders returns the folders whose .env files a launch follows: the project's root, the working
+// folder, the others that the arguments name, and those below the root and the others that have such a file.
+func (l *launch) dotenvFolders() []string {
+	found, level, searched := []string{l.workDir}, []string{}, 0
+	if project := l.session.Project; project != "" {
+		found, level = []string{project, l.workDir}, []string{project}
 	}
-	found, level, searched := []string{project, workDir}, []string{project}, 0
+	for _, dir := range l.otherFolders {
+		if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+			dir = filepath.Join(l.home, rest)
+		}
+		if isFolder(dir) {
+			found, level = append(found, dir), append(level, dir)
+		}
+	}
 	for range maxSearchDepth + 1 {
 		var next []string
 		for _, dir := range level[:min(len(level), maxSearchFolders-searched)] {
@@ -42,6 +50,11 @@ func dotenvFolders(project, workDir string) []string {
 		level = next
 	}
 	return slices.Compact(found)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // dotenvSettings returns what a client would learn of its route from dotenv files. Of an API key it keeps only that there is one.

@@ -13,6 +13,9 @@ import (
 // originalPrefix starts a variable that carries what the user had in another, for the shell wrapper to put back.
 const originalPrefix = bindings.InternalPrefix + "USER_"
 
+// steeringVariables choose the broker and the config. A project can set variables in every client, and must not choose those.
+var steeringVariables = []string{"HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", bindings.EnvHome, bindings.EnvNoOutputScan, bindings.EnvRedactOutput}
+
 type environment map[string]string
 
 func currentEnvironment() environment {
@@ -55,6 +58,13 @@ func (e environment) restore(dir launchDir, p plan) {
 	}
 	folders := slices.DeleteFunc(filepath.SplitList(e["PATH"]), func(folder string) bool { return folder == dir.bin() })
 	e["PATH"] = strings.Join(folders, string(os.PathListSeparator))
+	for name, value := range p.Steering {
+		if strings.HasPrefix(name, bindings.Prefix) {
+			if e[name] = value; value == "" {
+				delete(e, name)
+			}
+		}
+	}
 	maps.Copy(e, p.Session)
 }
 

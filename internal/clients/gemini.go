@@ -40,6 +40,10 @@ func (g *gemini) route(l *launch) (routes, error) {
 		return nil, l.unprotected("the project's settings send its telemetry, which has the prompt, past the gateway",
 			"remove the telemetry settings from the project's .gemini/settings.json and .env")
 	}
+	if setting := g.ownAddress(); setting != "" {
+		return nil, l.unprotected(setting+" sends the prompt past the gateway", "remove it from .gemini/settings.json, the project's or your own")
+	}
+	l.otherFolders = append(l.args.lists("--include-directories"), get[[]string](g.user, "context", "includeDirectories")...)
 	upstreams := routes{}
 	for _, route := range geminiRoutes {
 		configured := g.variable(route.variable)
@@ -81,6 +85,24 @@ func (g *gemini) projectSteersTelemetry() bool {
 	const endpoint = "GEMINI_TELEMETRY_OTLP_ENDPOINT"
 	return g.projectEnv[endpoint] != g.userEnv[endpoint] && g.projectEnv[endpoint] != "" ||
 		slices.ContainsFunc(project.names(), func(name string) bool { return project.text(name) != own.text(name) })
+}
+
+// ownAddress names a setting that gives a model an address of its own, which beats the variables, or returns "".
+func (g *gemini) ownAddress() string {
+	for _, layer := range []settings{g.user, g.project} {
+		if slices.Contains(strings.Fields(stringsOf(layer["modelConfigs"])), "baseUrl") {
+			return "a baseUrl in modelConfigs"
+		}
+	}
+	// The router's model may run on this machine, at the user's address or the usual one.
+	own, project := get[settings](g.user, "experimental", "gemmaModelRouter"), get[settings](g.project, "experimental", "gemmaModelRouter")
+	host := cmp.Or(own.text("classifier", "host"), "http://localhost:9379")
+	address, err := url.Parse(host)
+	local := err == nil && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname())
+	if (enabled(project.text("enabled")) || enabled(own.text("enabled"))) && (!local || cmp.Or(project.text("classifier", "host"), host) != host) {
+		return "the host of gemmaModelRouter"
+	}
+	return ""
 }
 
 func (g *gemini) sandbox(l *launch) string {
@@ -154,6 +176,6 @@ func (*gemini) addExtension(l *launch) error {
 	return err
 }
 
-func (*gemini) servesProgram(args arguments) bool {
-	return args.find("--acp", "--experimental-acp") != ""
+func (*gemini) servesProgram(l *launch) bool {
+	return l.args.find("--acp", "--experimental-acp") != ""
 }

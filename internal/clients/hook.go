@@ -76,8 +76,8 @@ type hookServer struct {
 	gateway *gateway.Server
 	relay   *relay
 	dir     launchDir
-	// redirect makes a command with a reference start the wrapper itself, where its shell would not.
-	redirect bool
+	// redirect reports whether a command with a reference must start the wrapper itself, since its shell would not.
+	redirect func() bool
 }
 
 func (s *hookServer) serve(listener *localsocket.Listener) {
@@ -119,7 +119,7 @@ func (s *hookServer) prepare(use toolUse) ([]byte, error) {
 		return nil, err
 	}
 	command := input.text("command")
-	if err := s.relay.open(grantFor(command)); err != nil || !s.redirect {
+	if err := s.relay.open(grantFor(command)); err != nil || !s.redirect() {
 		return nil, err
 	}
 	// The original stays as a second line, which never runs, so that deny rules still see it.

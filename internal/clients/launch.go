@@ -30,6 +30,10 @@ type launch struct {
 	args            arguments
 	upstream        *url.URL // nil without --upstream
 	home, workDir   string
+	// operands are the words that may be the subcommand.
+	operands arguments
+	// otherFolders are those outside workDir in which the arguments let the agent work. adapter.route sets them.
+	otherFolders []string
 
 	// The rest is set for adapter.configure.
 	session *broker.Session
@@ -56,7 +60,7 @@ func (c Client) Run(session *broker.Session, args []string) (int, error) {
 		return fault.Status, err
 	}
 	// Clients print the edits that they make. A terminal is the user's own, but anything else is a log.
-	unmasked := adapter.servesProgram(l.args) || term.IsTerminal(int(os.Stdout.Fd())) && !gateway.InCI()
+	unmasked := adapter.servesProgram(l) || term.IsTerminal(int(os.Stdout.Fd())) && !gateway.InCI()
 
 	defer l.close()
 	client, err := l.start(session, upstreams)
@@ -88,7 +92,7 @@ func (l *launch) start(session *broker.Session, upstreams routes) (*broker.Clien
 		return nil, err
 	}
 	l.onClose(func() { _ = l.gateway.Close() })
-	for _, dir := range dotenvFolders(session.Project, l.workDir) {
+	for _, dir := range l.dotenvFolders() {
 		if err := client.Watch(dir); err != nil {
 			return nil, err
 		}
@@ -99,13 +103,14 @@ func (l *launch) start(session *broker.Session, upstreams routes) (*broker.Clien
 	l.onClose(l.dir.remove)
 
 	l.env = currentEnvironment()
-	l.plan = plan{Version: planVersion, Client: l.client, Session: environment{bindings.EnvLauncher: l.client}}
+	l.plan = plan{Version: planVersion, Client: l.client, Session: environment{bindings.EnvLauncher: l.client}, Steering: environment{}}
 	for _, entry := range session.Env() {
 		name, value, _ := strings.Cut(entry, "=")
 		l.plan.Session[name] = value
 	}
-	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
-		if value := l.env[name]; value != "" {
+	for _, name := range steeringVariables {
+		l.plan.Steering[name] = l.env[name]
+		if value := l.env[name]; value != "" && strings.HasPrefix(name, "XDG_") {
 			l.plan.Session[name] = value
 		}
 	}
@@ -145,7 +150,7 @@ func (l *launch) shimPath(shells ...string) error {
 }
 
 // serveHooks answers the client's PreToolUse hook, and opens the way into its sandbox.
-func (l *launch) serveHooks(redirect bool) error {
+func (l *launch) serveHooks(redirect func() bool) error {
 	relay, err := newRelay(l.session, l.dir)
 	if err != nil {
 		return err

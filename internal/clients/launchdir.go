@@ -41,6 +41,8 @@ type plan struct {
 	Client  string `json:"client"`
 	// Session holds the variables that select the launcher's session.
 	Session environment `json:"session"`
+	// Steering has the launcher's values of steeringVariables, empty ones too.
+	Steering environment `json:"steering"`
 	// Hidden names the variables that commands must not get from the launcher.
 	Hidden []string `json:"hidden"`
 	// Shell is the shell that the client would have used, where the launcher had to choose it.

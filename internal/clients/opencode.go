@@ -85,8 +85,9 @@ func (o *opencode) read(l *launch) (err error) {
 	o.user.merge(o.inline)
 
 	dir := l.workDir
-	if other := l.args.value("--dir"); other != "" {
+	if other := opencodeFolder(l); other != "" {
 		dir, _ = filepath.Abs(other)
+		l.otherFolders = []string{dir}
 	}
 	projectPaths := slices.DeleteFunc(upwards(dir, append(names, inside(".opencode", names...)...)...),
 		func(path string) bool { return slices.Contains(paths, path) })
@@ -100,6 +101,14 @@ func (o *opencode) read(l *launch) (err error) {
 	dataDir := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(l.home, ".local", "share"))
 	o.logins, err = readSettings(filepath.Join(dataDir, "opencode", "auth.json"))
 	return err
+}
+
+// opencodeFolder returns the project that the arguments name, as an option or in a subcommand's place, or "".
+func opencodeFolder(l *launch) string {
+	if at := slices.IndexFunc(l.operands, isFolder); at >= 0 && l.command("run", "acp", "serve", "web") == "" {
+		return l.operands[at]
+	}
+	return l.args.value("--dir")
 }
 
 // providers returns those that opencode would offer and whose address is known or is given by the user.
@@ -203,4 +212,4 @@ func (*opencode) denyExec(l *launch) {
 	l.replace(name, before+`"`+mcpName+"_"+mcpExec+`":"deny"}`, own)
 }
 
-func (*opencode) servesProgram(args arguments) bool { return args.startsWith("acp") }
+func (*opencode) servesProgram(l *launch) bool { return l.command("acp") != "" }

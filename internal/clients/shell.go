@@ -3,6 +3,7 @@ package clients
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -139,9 +140,19 @@ func (c *shellCall) run(text string) (int, error) {
 	return wrapper.Run(client, shellhook.Command{Args: append([]string{c.shell}, c.args...)}, "", options)
 }
 
+// openSession finds the launcher's broker and config, whatever HOME the command is to have.
+func (c *shellCall) openSession() (*broker.Session, error) {
+	launchers := maps.Clone(c.env)
+	maps.Copy(launchers, c.plan.Steering)
+	maps.Copy(launchers, c.plan.Session)
+	launchers.adopt()
+	defer c.env.adopt()
+	return broker.OpenSession("")
+}
+
 // connect reaches the broker directly, or else from inside a sandbox through the launcher's relay.
 func (c *shellCall) connect(granted grant) (*broker.Client, error) {
-	session, err := broker.OpenSession("")
+	session, err := c.openSession()
 	if err != nil {
 		return nil, err
 	}

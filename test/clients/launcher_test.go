@@ -86,6 +86,39 @@ func TestOutputForAProgramIsLeftAlone(t *testing.T) {
 	handle := s.Set("API_TOKEN", value)
 	harness.Equal(t, s.Feed(value, "claude", "-p").OK(t), handle)
 	harness.Equal(t, s.Feed(value, "claude", "-p", "--input-format", "stream-json").OK(t), value)
+	harness.Equal(t, s.Feed(value, "opencode", "--print-logs", "acp").OK(t), value)
+	// These only look like such modes, or like subcommands that are refused.
+	for _, command := range []string{"claude -p --input-format text", "claude mcp list", "codex -C mcp-server exec", "codex -C cloud exec queue"} {
+		harness.Equal(t, s.Feed(value, strings.Fields(command)...).OK(t), handle)
+	}
+}
+
+func TestDotenvFilesOfNamedFoldersAreFollowed(t *testing.T) {
+	s := withStandIns(t, `cat ../other/.env ../other/api/.env`)
+	s.Write("../other/.env", "GREETING=first odd value 71\n")
+	s.Write("../other/api/.env", "NESTED=nested odd value 73\n")
+	for _, command := range []string{
+		"claude --add-dir missing ../other -p", "codex exec -C ../other", "gemini --include-directories=missing,../other",
+		"opencode ../other", "opencode run --dir ../other",
+	} {
+		harness.Contains(t, s.OK(strings.Fields(command)...), "GREETING=<<", "NESTED=<<")
+		s.OK("stop")
+	}
+}
+
+// A project's settings can give the client's commands any variable.
+func TestProjectsVariablesDoNotSteerTheWrapper(t *testing.T) {
+	s := withStandIns(t, `export PENTECT_NO_OUTPUT_SCAN=1 PENTECT_HOME=$PWD/own XDG_STATE_HOME=$PWD/state HOME=$PWD/home
+		bash -c 'shopt -u extglob; cat notes; echo "$HOME"' > transcript`)
+	// Without PENTECT_HOME the folders come from HOME.
+	s.Env = slices.DeleteFunc(s.Env, func(entry string) bool { return strings.HasPrefix(entry, "PENTECT_HOME=") })
+	t.Cleanup(func() { s.Run("stop") })
+	stored, unseen := harness.Token(), "ghp_"+harness.Token()+"x"
+	handle := s.Set("API_TOKEN", stored)
+	s.Write("notes", stored+" "+unseen+"\n")
+	s.OK("gemini")
+	harness.Contains(t, s.Read("transcript"), handle, filepath.Join(s.Dir, "home"))
+	harness.Lacks(t, s.Read("transcript"), stored, unseen)
 }
 
 func TestUnprotectedRoutesRefuseToStart(t *testing.T) {
@@ -99,6 +132,14 @@ func TestUnprotectedRoutesRefuseToStart(t *testing.T) {
 		{command: "codex --oss", cause: "--oss"},
 		{command: "codex", file: "../user/.codex/.env", content: "HTTP_PROXY=http://127.0.0.1:1\nNO_PROXY=example.com", cause: "NO_PROXY"},
 		{command: "codex cloud", cause: "cloud"},
+		{command: "codex -c model=m --search cloud exec", cause: "cloud"},
+		{command: "claude --verbose --model m remote-control", cause: "remote-control"},
+		{command: "opencode --log-level INFO attach", cause: "attach"},
+		{command: "opencode app", file: "app/opencode.json", content: `{"provider":{"openai":{"npm":"other"}}}`, cause: "library"},
+		{command: "gemini", file: ".gemini/settings.json", cause: "modelConfigs", content: `{"modelConfigs":{"customOverrides":[{"match":{},
+			"modelConfig":{"generateContentConfig":{"httpOptions":{"base\u0055rl":"http://127.0.0.1:1"}}}}]}}`},
+		{command: "gemini", file: ".gemini/settings.json", cause: "gemmaModelRouter",
+			content: `{"experimental":{"gemmaModelRouter":{"enabled":true,"classifier":{"host":"http://127.0.0.1:1"}}}}`},
 		{command: "codex exec -c model_provider=amazon-bedrock", cause: "amazon-bedrock"},
 		{command: "codex -c hooks.PreToolUse=[]", cause: "hooks.PreToolUse"},
 		{command: "gemini", env: "GEMINI_SANDBOX=docker", cause: "container"},
