@@ -35,7 +35,7 @@ func Hook(self string) string {
 if [[ -z ${__pentect_rewritten-} ]]; then
 __pentect_self[0]=` + quote(filepath.ToSlash(self)) + ` __pentect_known[0]=` + quote(KnownBindings()) + "\n" + body + `fi
 [[ $__pentect_options != *allexport* ]] || set -a
-{ [[ $__pentect_options != *xtrace* ]] || set -x; __pentect_options[0]=; } 2>/dev/null
+{ [[ $__pentect_options != *xtrace* ]] || set -x; __pentect_options[0]=; } 2>/dev/null # in a script with CRLF, a carriage return follows
 `
 }
 

@@ -6,7 +6,7 @@
 # __pentect_check LAST_ARGUMENT and __pentect_prompt are the whole cost of a line without a reference.
 __pentect_check() {
   case $__pentect_held${__pentect_typed:+<}$READLINE_LINE in
-    *[\<\!^]* | *PENTECT_* | *pentect* | *source* | *eval* | *.\ *) __pentect_examine 2>/dev/null || : ;;
+    *[\<\!^]* | *PENTECT_* | *pentect* | *source* | *eval* | *.\ * | *$'\n'*) __pentect_examine 2>/dev/null || : ;;
     *) __pentect_typed[0]=$READLINE_LINE$'\n' ;;
   esac
 }
@@ -88,7 +88,7 @@ __pentect_later_line() {
   [[ $__pentect_typed == *$'\n'?* && ${__pentect_later[1]} == "${__pentect_number@P}" ]] || return 0
   if ! __pentect_mentions "$__buffer"; then
     __pentect_later[0]+=$__buffer$'\n'
-  elif __unfinished=$("$__pentect_self" __bash-hook unfinished 87< <(__pentect_state prompt "$__pentect_typed" 0 '')); then
+  elif __unfinished=$(__pentect_unfinished "$__pentect_typed"); then
     [[ $__unfinished == . ]] || __pentect_restart "${__unfinished%.}$__pentect_later$__buffer"
   fi
 }
@@ -103,6 +103,9 @@ __pentect_first_line() {
   if __pentect_mentions "$__line"; then
     __reply=$("$__pentect_self" __bash-hook line 87< <(__pentect_state prompt "$__line" 0 '')) ||
       __reply='r__pentect_refuse "pentect: the hook cannot run $__pentect_self"'
+  elif [[ $__line == *$'\n'* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)); then
+    # These run PROMPT_COMMAND between pasted commands, so a > prompt behind them would pass for a new one.
+    [[ $(__pentect_unfinished "$__line"$'\n') != ?*. ]] || __reply=i
   fi
   case $__reply in
     n) __pentect_typed[0]=$__buffer$'\n' ;;
@@ -110,6 +113,9 @@ __pentect_first_line() {
     *) __pentect_substitute "$__line" "${__reply#r}" ;;
   esac
 }
+
+# __pentect_unfinished TEXT: prints the unfinished command with which the text ends, if any, and a dot.
+__pentect_unfinished() { "$__pentect_self" __bash-hook unfinished 87< <(__pentect_state prompt "$1" 0 ''); }
 
 __pentect_mentions() { [[ $1 == *PENTECT_* || $1 == *'<<'[A-Z]*'>>'* ]]; }
 

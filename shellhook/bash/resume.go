@@ -108,7 +108,7 @@ func (s *State) script(p *plan) (*text, error) {
 		rt.keepsPID, rt.keepsJob = true, true
 	case onStdin:
 		rt.keepsPID = slices.ContainsFunc(s.variables, func(v declared) bool { return strings.Contains(v.source, s.facts['P']) })
-		p.shell.mode, source = fromStdin, strings.Repeat("\n", max(line-1, 0))+source
+		p.shell.mode, source = fromStdin, strings.Repeat("\n", max(line-1, 0))+normalized(source)
 	default:
 		whole, err := parse(normalized(source), 1)
 		if err != nil {

@@ -65,6 +65,13 @@ func TestHookPositions(t *testing.T) {
 	s.Capture(s.Command("bash", s.Write("f.sh", s.fill("f() { "+hookLine+"; }; f; echo '@H@'")))).Refused(t, "top level")
 }
 
+func TestHookInAScriptWithCRLF(t *testing.T) {
+	s := newSession(t)
+	script := strings.ReplaceAll(hookLine+"\nif true; then\n"+printsDigest+"\nfi\n", "\n", "\r\n")
+	s.eachWay(script, func(r harness.Result) { harness.Equal(t, r.OK(t)+r.Stderr, s.digest()) })
+	harness.Equal(t, s.Bash(hookLine+"\r\ntest -e $'/dev/null\\r'").Status, 1)
+}
+
 func TestHookWithoutReferencesIsNative(t *testing.T) {
 	t.Parallel()
 	s := session{Sandbox: harness.New(t)}

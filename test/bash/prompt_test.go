@@ -154,6 +154,13 @@ func TestPromptContinuesAPaste(t *testing.T) {
 	harness.Equal(t, p.Read("log"), "ran\nran\n")
 }
 
+func TestPromptHoldsAnUnfinishedPasteInOldBash(t *testing.T) {
+	s := newSession(t)
+	p := s.prompt(s.useOldBash(), "", "")
+	p.Type(p.fill("\x1b[200~true\ntr -d '\\n' <<END | sha256sum\x1b[201~\r@H@\rEND\r"))
+	p.Expect(harness.Digest(p.token))
+}
+
 // The stand-in has the names of bash-preexec, and like its older releases reports the first command after a prompt.
 func TestPromptWithAPreexecTrap(t *testing.T) {
 	const standIn = `__bp_imported=defined; PROMPT_COMMAND+='; for f in ${precmd_functions[*]}; do $f; done; armed=1'
