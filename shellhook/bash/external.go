@@ -23,6 +23,11 @@ func (a *analysis) external(c *call) {
 	}
 	a.use(input, name, viaStdin)
 	a.use(exported, name, viaEnvironment)
+	for _, ref := range c.environment.refs {
+		if at := a.site.index(ref); at >= 0 && a.site.needs[at].mode == required && !c.environment.altered {
+			a.site.need(need{ref, inEnv})
+		}
+	}
 	a.checkInput(c, name, texts, input)
 	a.checkArguments(c, name)
 	if a.runtime.isSelf(texts[at]) {

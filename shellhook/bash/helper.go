@@ -176,9 +176,15 @@ func (h *helper) fetch(args []string) error {
 	return err
 }
 
+// maxVariable is Linux's limit on one entry of the environment.
+const maxVariable = 128 << 10
+
 func checkValue(n need, value []byte) error {
 	if bytes.IndexByte(value, 0) >= 0 {
 		return fault.New(n.ref.Label()+" has a NUL byte, which a shell cannot hold", "give it with --secret-file or --secret-stdin")
+	}
+	if n.mode == inEnv && len(value) >= maxVariable {
+		return fault.New(n.ref.Label()+" is longer than the limit of 128 KiB for a variable in the environment", "give it on stdin, or as a file: <(printf %s \"$"+n.ref.Binding()+"\")")
 	}
 	if n.mode == integer && len(bytes.Trim(bytes.TrimLeft(bytes.TrimSpace(value), "+-"), "0123456789")) > 0 {
 		return fault.New(n.ref.Label()+" is used in arithmetic, but is not a whole number", "bash would evaluate it as an expression; compare it as text")

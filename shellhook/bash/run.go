@@ -96,7 +96,7 @@ func (h *helper) setEnv(needs []need, program string) error {
 	values, err := h.values(needs, broker.Use{Channel: viaEnvironment, Program: program})
 	for ref, value := range values {
 		if err == nil {
-			err = checkValue(need{ref, required}, value)
+			err = checkValue(need{ref, inEnv}, value)
 		}
 		if err == nil {
 			err = os.Setenv(ref.Binding(), string(value))

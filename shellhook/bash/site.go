@@ -50,10 +50,11 @@ const (
 	optional mode = '?' // has a default
 	own      mode = '=' // the script may have assigned the variable itself
 	required mode = '!'
+	inEnv    mode = '+' // is required, and goes whole into a program's environment
 	integer  mode = '#'
 )
 
-func (m mode) strictness() int { return strings.IndexByte("?=!#", byte(m)) }
+func (m mode) strictness() int { return strings.IndexByte("?=!+#", byte(m)) }
 
 type need struct {
 	ref  bindings.Ref

@@ -131,6 +131,9 @@ func TestLongDocumentsAreNoFiles(t *testing.T) {
 	s.Set("LONG", long)
 	out := s.exec("v=$PENTECT_LONG; f() { test -p /dev/stdin && sha256sum; }; f <<<$PENTECT_LONG; f <<<$v; f <<END\n$v\nEND").OK(t)
 	harness.Equal(t, out, strings.Repeat(harness.Digest(long+"\n")+"  -\n", 3))
+	s.exec(`V=$PENTECT_LONG uname`).Refused(t, "128 KiB")
+	s.exec(`printenv PENTECT_LONG`).Refused(t, "128 KiB")
+	s.exec(`V=${PENTECT_LONG:0:9} uname; V=$PENTECT_LONG :`).OK(t)
 }
 
 const described = `echo "$0|$*|$LINENO|${BASH_SOURCE[0]}|$(printf %s "$PENTECT_T" | sha256sum)"
