@@ -55,4 +55,7 @@ func (c *toolHookCmd) Run() error {
 
 type codexMCPCmd struct{}
 
-func (codexMCPCmd) Run() error { return exit(clients.CodexMCP()) }
+func (codexMCPCmd) Run(a *app) error {
+	clients.JoinCodexGroup()
+	return new(mcpCmd).Run(a)
+}

@@ -97,9 +97,7 @@ func (c *codex) overrideText(key, text string) { c.override(key, string(encode(t
 func (c *codex) configure(l *launch) error {
 	c.configureProvider(l)
 	server := l.mcpServer()
-	if l.wrapsShell {
-		server.Args = []string{"__codex-mcp"}
-	}
+	server.Args = []string{"__codex-mcp"}
 	c.overrideText("mcp_servers."+mcpName+".command", server.Command)
 	c.override("mcp_servers."+mcpName+".args", string(encode(server.Args)))
 	c.override("mcp_servers."+mcpName+".env_vars", string(encode(ask.EnvNames())))

@@ -43,6 +43,11 @@ func (g *gemini) route(l *launch) (routes, error) {
 	if setting := g.ownAddress(); setting != "" {
 		return nil, l.unprotected(setting+" sends the prompt past the gateway", "remove it from .gemini/settings.json, the project's or your own")
 	}
+	// The client writes a corrected edit as the model words it, which is not a tool call and so keeps its handles.
+	if cmp.Or(g.project.text("tools", "disableLLMCorrection"), g.user.text("tools", "disableLLMCorrection")) == "false" {
+		return nil, l.unprotected("with tools.disableLLMCorrection set to false, a corrected edit could replace a value with its handle",
+			"remove it from .gemini/settings.json, the project's or your own")
+	}
 	l.otherFolders = append(l.args.lists("--include-directories"), get[[]string](g.user, "context", "includeDirectories")...)
 	upstreams := routes{}
 	for _, route := range geminiRoutes {

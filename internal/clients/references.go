@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	bindingUse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{?[#!]?(` + bindings.Prefix + `\w+)`) })
+	bindingUse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{?[#!]?(?i:env:)?(` + bindings.Prefix + `\w+)`) })
 	execFlag   = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`--(?:env|secret-stdin|secret-file)[ =]+['"\\]*(?:\w+=)?['"\\]*([\w.-]+)`)
 	})

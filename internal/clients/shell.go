@@ -65,15 +65,18 @@ func Shell(shim string, args []string) (int, error) {
 	return replaceProcess(c.shell, args, c.env.list())
 }
 
-// text returns the shell's -c argument.
+// text returns the command that the shell is given with -c.
 func (c *shellCall) text() (string, bool) {
+	if filepath.Base(c.shell) == "pwsh" {
+		at := slices.IndexFunc(c.args, func(arg string) bool { return arg == "-c" || strings.EqualFold(arg, "-Command") })
+		return strings.Join(c.args[at+1:], " "), at >= 0
+	}
+	given := false
 	for i, arg := range c.args {
-		if !strings.HasPrefix(arg, "-") {
-			break
+		if !strings.HasPrefix(arg, "-") || given && i == len(c.args)-1 {
+			return arg, given
 		}
-		if !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c") && i+1 < len(c.args) {
-			return c.args[i+1], true
-		}
+		given = given || !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
 	}
 	return "", false
 }

@@ -10,17 +10,12 @@ import (
 	"pentect/exec"
 )
 
-// CodexMCP becomes `pentect mcp`, in Codex's own process group. At exit Codex signals the group that it made for a
+// JoinCodexGroup moves an MCP server to Codex's own process group. At exit Codex signals the group that it made for a
 // server and, unless that is empty, always waits two seconds. This server ends by itself when its input closes.
-func CodexMCP() (int, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return exec.StatusCannotRun, err
-	}
+func JoinCodexGroup() {
 	if group, err := syscall.Getpgid(os.Getppid()); err == nil {
 		_ = syscall.Setpgid(0, group) // a failure costs only the wait
 	}
-	return replaceProcess(self, []string{"mcp"}, os.Environ())
 }
 
 // replaceProcess returns only if the program cannot be started.

@@ -6,8 +6,8 @@ import (
 	"pentect/internal/fault"
 )
 
-// CodexMCP is never reached: on Windows Codex starts `pentect mcp` itself.
-func CodexMCP() (int, error) { return fault.Status, errors.ErrUnsupported }
+// JoinCodexGroup has nothing to do on Windows.
+func JoinCodexGroup() {}
 
 // replaceProcess is never reached: on Windows a launcher makes no shims.
 func replaceProcess(string, []string, []string) (int, error) {

@@ -146,6 +146,7 @@ func TestUnprotectedRoutesRefuseToStart(t *testing.T) {
 		{command: "gemini", file: ".gemini/settings.json", content: `{"tools":{"sandbox":"podman"}}`, cause: "container"},
 		{command: "gemini", file: ".gemini/.env", content: "GEMINI_SANDBOX=docker", cause: "container"},
 		{command: "gemini", file: ".gemini/settings.json", content: `{"telemetry":{"enabled":true}}`, cause: "telemetry"},
+		{command: "gemini", file: ".gemini/settings.json", content: `{"tools":{"disableLLMCorrection":false}}`, cause: "disableLLMCorrection"},
 		{command: "opencode run -m amazon-bedrock/m", cause: "amazon-bedrock"},
 		{command: "opencode run --share", cause: "--share"},
 		{command: "opencode", file: "opencode.json", content: `{"model":"own/m","provider":{"own":{"options":{"baseURL":"http://127.0.0.1:1"}}}}`, cause: "provider own"},
@@ -209,4 +210,16 @@ func TestDoctor(t *testing.T) {
 	s.Config("nonsense = 1")
 	lines := statuses(1)
 	harness.Equal(t, slices.Contains(lines, "claude failed") && slices.Contains(lines, "config failed"), true)
+}
+
+func TestEveryWayToGiveAShellACommand(t *testing.T) {
+	s, value := withStandIns(t, `"$PENTECT_HOME"/run/launch-*/bin/* "$@" > transcript`), harness.Token()
+	handle := s.Set("API_TOKEN", value)
+	check := func(shell string, args ...string) {
+		s.Env = append(s.Env, "SHELL="+shell)
+		s.OK(append([]string{"opencode"}, args...)...)
+		harness.Contains(t, s.Read("transcript"), "length 35")
+	}
+	check("/bin/bash", "-c", "-l", `v="`+handle+`"; echo "length ${#v}"`)
+	check(harness.Need(t, "pwsh"), "-NoProfile", "-NonInteractive", "-Command", `"length " + $env:PENTECT_API_TOKEN.Length`)
 }
