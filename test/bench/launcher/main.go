@@ -70,15 +70,25 @@ func compare(b *measure.Bench, client driver.Client, server *provider.Server) er
 	direct := func() error { return t.run(client.Program(), directArgs, directEnv) }
 	launched := func() error { return t.run(harness.Binary(), []string{client.Name, "--upstream", server.URL}, nil) }
 
+	jobs := []func() error{direct, launched}
+	// A launcher also registers an MCP server, and a client spends time of its own on having one.
+	// The target counts that against Pentect. This run shows how much of the difference it is.
+	if client.WithMCP != nil {
+		jobs = append(jobs, func() error { return t.run(client.Program(), slices.Concat(directArgs, client.WithMCP), directEnv) })
+	}
+
 	if _, err := measure.Medians(1, direct, launched); err != nil { // a first run sets up the client's home
 		return err
 	}
-	times, err := measure.Medians(rounds, direct, launched)
+	times, err := measure.Medians(rounds, jobs...)
 	if err != nil {
 		return err
 	}
-	b.AtMost("pentect "+client.Name+" over the client alone", float64(times[1])/float64(times[0]), 1.10,
-		fmt.Sprintf("%v and %v", times[1].Round(time.Millisecond), times[0].Round(time.Millisecond)))
+	detail := fmt.Sprintf("%v and %v", times[1].Round(time.Millisecond), times[0].Round(time.Millisecond))
+	if client.WithMCP != nil {
+		detail += fmt.Sprintf("; %.2f over the client with `pentect mcp` alone (%v)", float64(times[1])/float64(times[2]), times[2].Round(time.Millisecond))
+	}
+	b.AtMost("pentect "+client.Name+" over the client alone", float64(times[1])/float64(times[0]), 1.10, detail)
 	return nil
 }
 

@@ -32,6 +32,8 @@ type Client struct {
 	MCP func(tool, input string) provider.Call
 	// Direct returns the variables and leading arguments that point the client at a provider without Pentect.
 	Direct func(url string) (env, args []string)
+	// WithMCP are leading arguments that register Pentect's server without a launcher, or nil.
+	WithMCP []string
 }
 
 // Path returns a PATH with pentect, the private clients and the system's programs.
@@ -81,8 +83,9 @@ func Claude() Client {
 		Edit: func(path, oldLines, newLines string) provider.Call {
 			return tool("Edit", "file_path", path, "old_string", oldLines, "new_string", newLines)
 		},
-		MCP:    prefixed("mcp__pentect__"),
-		Direct: func(url string) (env, args []string) { return []string{"ANTHROPIC_BASE_URL=" + url}, nil },
+		MCP:     prefixed("mcp__pentect__"),
+		WithMCP: []string{`--mcp-config={"mcpServers":{"pentect":{"command":"pentect","args":["mcp"]}}}`},
+		Direct:  func(url string) (env, args []string) { return []string{"ANTHROPIC_BASE_URL=" + url}, nil },
 	}
 }
 
