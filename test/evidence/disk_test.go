@@ -98,6 +98,8 @@ func TestUnwritableHomeUnderABroker(t *testing.T) {
 		s.OK("import", "second.env")
 		s.Set("LAST", harness.Token())
 		harness.Contains(s.T, s.OK("log"), "FIRST", "LAST")
+		s.OK("stop")
+		harness.Equal(s.T, delivers(s, "FIRST", first)+delivers(s, "SECOND", second), "")
 	})
 }
 

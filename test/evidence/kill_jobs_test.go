@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -131,10 +132,18 @@ func (s *stage) resolveToAFile() running {
 	s.Write("masked", strings.Repeat(s.handle+"\n", lines))
 	resolved := s.Write("resolved", old)
 	return s.start(func(_ string, status int) {
-		if content := s.Read(resolved); content != strings.Repeat(s.value+"\n", lines) && (content != old || status == 0) {
+		whole := strings.Repeat(s.value+"\n", lines)
+		if content := s.Read(resolved); content != whole && (content != old || status == 0) {
 			s.T.Errorf("status %d left a file of %d bytes", status, len(content))
 		}
 		harness.Check(s.T, os.Remove(resolved))
+		drafts, _ := filepath.Glob(s.Dir + "/.pentect-*")
+		for _, draft := range drafts {
+			if s.Read(draft) != whole {
+				s.T.Error("a draft was left half written")
+			}
+			harness.Check(s.T, os.Remove(draft))
+		}
 	}, "resolve", "masked", "-o", resolved)
 }
 

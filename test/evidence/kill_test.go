@@ -26,9 +26,6 @@ func TestKills(t *testing.T) {
 	wanted := (setting(t, "TEST_KILLS", 36) + kinds - 1) / kinds
 	for j, job := range jobs {
 		for v, victim := range victims {
-			if victim == "command" && job.name == "resolve" {
-				continue
-			}
 			t.Run(job.name+"/"+victim, func(t *testing.T) {
 				t.Parallel()
 				s := &stage{provider: newProvider(t)}
@@ -121,6 +118,11 @@ func (s *stage) checkRecovery() {
 	for _, pattern := range []string{s.Home + "/state/*.unreadable", s.Tmp + "/*"} {
 		strays, _ := filepath.Glob(pattern)
 		harness.Equal(s.T, strings.Join(strays, " "), "")
+	}
+	// A draft has a name only between its last byte and its rename.
+	drafts, _ := filepath.Glob(s.Home + "/state/.pentect-*")
+	for _, draft := range drafts {
+		harness.Contains(s.T, s.Read(draft), "pentect-")
 	}
 	if holding := harness.FilesHolding(s.T, s.Root, s.value); len(holding) != 1 {
 		s.T.Errorf("only .env should have the value, but these do: %q", holding)
