@@ -30,37 +30,47 @@ func answerPage(t *testing.T, linkFile, value string) {
 	t.Error("no browser was opened")
 }
 
-func TestCollectedValueIsUsedByItsHandle(t *testing.T) {
-	forEach(t, driver.All(), func(t *testing.T, u *user) {
-		value, linkFile := harness.Token(), filepath.Join(u.Root, "link")
-		u.setenv("BROWSER=" + u.Write(filepath.Join(u.Root, "browser"), "#!/bin/sh\necho \"$1\" > "+linkFile+"\n"))
-		flags := u.Trusting
-		if u.Name == "codex" {
-			flags = append(flags, "-c", "mcp_servers.pentect.default_tools_approval_mode=approve")
-		}
-		u.provider.Script(
-			provider.Do(u.MCP("collect_secret", `{"secrets":[{"name":"DEPLOY_KEY"}],"reason":"to deploy"}`)),
-			func(r provider.Request) provider.Reply {
-				id := regexp.MustCompile(`request_id\W+([\w-]+)`).FindStringSubmatch(r.Result)
-				if id == nil {
-					return provider.Reply{Text: "no request: " + r.Result}
-				}
-				answerPage(t, linkFile, value)
-				return provider.Do(u.MCP("await_secret", driver.Object("request_id", id[1])))(r)
-			},
-			func(r provider.Request) provider.Reply {
-				for match := range bindings.FindHandles([]byte(r.Result)) {
-					return provider.Do(u.Shell(digestOf(match.Handle.String())))(r)
-				}
-				return provider.Reply{Text: "no handle: " + r.Result}
-			})
-		result := u.launch(u.Start, []string{"deploy it"}, flags)
-		harness.Contains(t, result.Stdout, "done")
-		turns := u.provider.Turns()
-		harness.Contains(t, turns[len(turns)-1].Result, harness.Digest(value))
-		// It would get around the client's rules for commands.
-		harness.Lacks(t, turns[0].Text, "pentect__exec", "pentect_exec")
-		u.neverSent(value)
-		harness.Equal(t, strings.Join(harness.FilesHolding(t, u.Root, value), " "), "")
-	})
+// collection is the last part of a run: the agent asks the person for a value, and uses it by its handle.
+// It has no run of its own, since starting a client costs more than all that the client then does.
+type collection struct {
+	flags []string
+	steps []provider.Step
+	value string
+}
+
+func (u *user) collect() collection {
+	t, value, linkFile := u.T, harness.Token(), filepath.Join(u.Root, "link")
+	u.setenv("BROWSER=" + u.Write(filepath.Join(u.Root, "browser"), "#!/bin/sh\necho \"$1\" > "+linkFile+"\n"))
+	var flags []string
+	if u.Name == "codex" {
+		flags = []string{"-c", "mcp_servers.pentect.default_tools_approval_mode=approve"}
+	}
+	return collection{flags, []provider.Step{
+		provider.Do(u.MCP("collect_secret", `{"secrets":[{"name":"DEPLOY_KEY"}],"reason":"to deploy"}`)),
+		func(r provider.Request) provider.Reply {
+			id := regexp.MustCompile(`request_id\W+([\w-]+)`).FindStringSubmatch(r.Result)
+			if id == nil {
+				return provider.Reply{Text: "no request: " + r.Result}
+			}
+			answerPage(t, linkFile, value)
+			return provider.Do(u.MCP("await_secret", driver.Object("request_id", id[1])))(r)
+		},
+		func(r provider.Request) provider.Reply {
+			for match := range bindings.FindHandles([]byte(r.Result)) {
+				return provider.Do(u.Shell(digestOf(match.Handle.String())))(r)
+			}
+			return provider.Reply{Text: "no handle: " + r.Result}
+		},
+	}, value}
+}
+
+func (c collection) check(t *testing.T, u *user, result harness.Result) {
+	harness.Contains(t, result.Stdout, "done")
+	turns := u.provider.Turns()
+	last := turns[len(turns)-1]
+	harness.Contains(t, last.Result, harness.Digest(c.value))
+	// It would get around the client's rules for commands.
+	harness.Lacks(t, turns[0].Text+last.Text, "pentect__exec", "pentect_exec")
+	u.neverSent(c.value)
+	harness.Equal(t, strings.Join(harness.FilesHolding(t, u.Root, c.value), " "), "")
 }

@@ -91,8 +91,15 @@ func TestWholeTask(t *testing.T) {
 		harness.Equal(t, u.Sandbox.Read(notes), "use "+token+"\n")
 
 		u.OK("stop")
-		u.provider.Script(callAPI)
-		second := u.launch(u.Resume, []string{"once more"}, u.Trusting)
+		var asked collection
+		if u.MCP != nil {
+			asked = u.collect()
+		}
+		u.provider.Script(append([]provider.Step{callAPI}, asked.steps...)...)
+		second := u.launch(u.Resume, []string{"once more"}, u.Trusting, asked.flags)
+		if u.MCP != nil {
+			asked.check(t, u, second)
+		}
 		harness.Contains(t, u.provider.Turns()[6].Text, "so call the API", "MODE=2", "once more")
 
 		harness.Equal(t, service.got(), "Bearer "+token+", Bearer "+pasted+", Bearer "+token)

@@ -28,7 +28,7 @@ type Client struct {
 	Read  func(path string) provider.Call
 	View  func(image string) provider.Call
 	Edit  func(path, oldLines, newLines string) provider.Call
-	// MCP calls a tool of Pentect's server.
+	// MCP calls a tool of Pentect's server. It is nil where the driver cannot word that.
 	MCP func(tool, input string) provider.Call
 	// Direct returns the variables and leading arguments that point the client at a provider without Pentect.
 	Direct func(url string) (env, args []string)
@@ -138,6 +138,7 @@ func Codex() Client {
 func CodexWithPlainTools() Client {
 	c := Codex()
 	c.Start, c.Resume = append(c.Start, "-m", "gpt-5.5"), append(c.Resume, "-m", "gpt-5.5")
+	c.MCP = nil
 	c.Shell = func(command string) provider.Call { return tool("exec_command", "cmd", command) }
 	c.Read = func(path string) provider.Call { return c.Shell("cat " + path) }
 	c.Edit = func(path, oldLines, newLines string) provider.Call {
