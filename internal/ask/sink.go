@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"pentect/bindings"
 	"pentect/broker/detect"
 	"pentect/internal/dotenv"
 	"pentect/internal/fault"
@@ -78,6 +79,9 @@ func (s sink) survey() (found survey, err error) {
 		return found, err
 	}
 	defer dotenv.Wipe(pairs)
+	if err := s.checkKeys(found.old.data, pairs); err != nil {
+		return found, err
+	}
 	found.effects = make([]effect, len(s.Secrets))
 	for i, secret := range s.Secrets {
 		switch generated, filled := secret.Generate != nil, len(valueOf(secret.Name, pairs)) > 0; {
@@ -95,6 +99,31 @@ func (s sink) survey() (found survey, err error) {
 		}
 	}
 	return found, nil
+}
+
+// checkKeys refuses a write that would drop or shadow keys that the page does not name.
+func (s sink) checkKeys(data []byte, pairs []dotenv.Pair) error {
+	if s.Sink.Kind == SinkFile && isDotenvName(s.target.name()) {
+		held, _ := dotenv.Read(bytes.NewReader(data), s.target.String()) // a broken file's keys count too
+		defer dotenv.Wipe(held)
+		if len(held) > 0 {
+			return fault.New(s.target.String()+" is a dotenv file, and all its keys would be lost",
+				"write to it as a dotenv file, or name another file")
+		}
+	}
+	for _, name := range s.names() {
+		twin := slices.IndexFunc(pairs, func(pair dotenv.Pair) bool { return bindings.Label(pair.Key) == bindings.Label(name) })
+		if twin >= 0 && !slices.ContainsFunc(pairs, func(pair dotenv.Pair) bool { return pair.Key == name }) {
+			return fault.New(fmt.Sprintf("%s spells %s as %s", s.target, name, pairs[twin].Key),
+				"ask for it in that spelling, or rename the key in the file")
+		}
+	}
+	return nil
+}
+
+func isDotenvName(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == ".dev.vars"
 }
 
 // pairs returns the values that the sink's file holds when its content is data.

@@ -152,6 +152,7 @@ func TestGitStates(t *testing.T) {
 func TestBadRequestsAreRefusedBeforeAnyoneTypes(t *testing.T) {
 	f := newFixture(t)
 	f.write("broken.env", "A=1\nB='hunter2\n")
+	f.write(".env.local", "\ufeffapi_key=old\r\n")
 	one := func(secret Secret, sink Sink) Spec { return Spec{Secrets: []Secret{secret}, Sink: sink} }
 	for cause, spec := range map[string]Spec{
 		"not 0":             {},
@@ -164,6 +165,9 @@ func TestBadRequestsAreRefusedBeforeAnyoneTypes(t *testing.T) {
 		"takes no path":     specFor(Sink{Path: ".env"}, "KEY"),
 		"needs a path":      specFor(toDotenv(""), "KEY"),
 		"exactly one":       specFor(Sink{SinkFile, "key"}, "A", "B"),
+		"keys would be":     specFor(Sink{SinkFile, ".env.local"}, "KEY"),
+		"is a dotenv file":  specFor(Sink{SinkFile, "broken.env"}, "KEY"),
+		"as api_key":        specFor(toDotenv(".env.local"), "API_KEY"),
 		"line 2":            specFor(toDotenv("broken.env"), "KEY"),
 		"reason is longer":  {Secrets: []Secret{{Name: "KEY"}}, Reason: strings.Repeat("x", MaxReason+1)},
 		"caption is longer": one(Secret{Name: "KEY", Caption: strings.Repeat("x", MaxCaption+1)}, Sink{}),
