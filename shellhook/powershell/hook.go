@@ -26,14 +26,26 @@ const engineHead = "engine/types.ps1"
 const reservedPattern = `(` + bindings.InternalPrefix + `\w*|` + bindings.EnvHome + `|` + bindings.EnvSession + `|` +
 	bindings.EnvRedactOutput + `|` + bindings.EnvNoOutputScan + `)\b`
 
+const handlePattern = `<<[A-Z][A-Z0-9_]*_[0-9a-f]{16}>>`
+
 // mentionPattern matches whatever may be a reference. The prompt tests every line with it.
-const mentionPattern = `<<[A-Z][A-Z0-9_]*_[0-9a-f]{16}>>|\b(?!` + reservedPattern + `)PENTECT_\w|(?i:env:[\\/]?(?!` + reservedPattern + `)PENTECT_\w)`
+const mentionPattern = handlePattern + `|\b(?!` + reservedPattern + `)PENTECT_\w|(?i:env:[\\/]?(?!` + reservedPattern + `)PENTECT_\w)`
+
+// compilerPattern matches the methods that turn a string into code.
+const compilerPattern = `(?i:scriptblock\]::Create|\.(NewScriptBlock|InvokeScript|ExpandString)\()`
+
+// evaluablePattern matches the code that Invoke-Expression may run: what the engine has rewritten,
+// what loads the hook, and what reads no reference outside its comment lines.
+const evaluablePattern = `\n# pentect: rewritten\z|(?i:\bhook\s+powershell\b)|\A(?![\s\S]*?(?m:^)(?![ \t]*#).*?(` + handlePattern +
+	`|(?i:\$\{?env:(?!` + reservedPattern + `)PENTECT_\w+\b(?!\}?\s*=))))`
 
 // Hook returns the text that loads the hook. self is the path of the pentect program.
 func Hook(self string) string {
 	return strings.NewReplacer(
 		"__SELF__", expandable(self),
 		"__MENTION__", literal(mentionPattern),
+		"__COMPILER__", literal(compilerPattern),
+		"__EVALUABLE__", literal(evaluablePattern),
 		"__LOADER__", loaderScript,
 		"__ENGINE__", engine(),
 	).Replace(hookScript)

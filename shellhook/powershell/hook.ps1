@@ -5,7 +5,7 @@ if ($PSVersionTable.PSVersion -lt [version]'7.4') {
 }
 
 if (-not (Get-Module -Name PentectHook)) {
-    New-Module -Name PentectHook -ArgumentList __SELF__, __MENTION__, @'
+    New-Module -Name PentectHook -ArgumentList __SELF__, __MENTION__, __COMPILER__, __EVALUABLE__, @'
 __ENGINE__
 '@ -ScriptBlock {
 __LOADER__
@@ -33,7 +33,10 @@ function global:Invoke-Pentect {
         }
     } while ($false)
     if (Test-PentectThrown) { throw (Get-PentectThrown) }
-    if (Test-PentectLeaving) { exit (Get-PentectStatus) }
+    if (Test-PentectLeaving) {
+        Save-PentectExitCode
+        exit (Get-PentectStatus)
+    }
 }
 
 # Ends without an exception, so that the formatter prints what it still holds.

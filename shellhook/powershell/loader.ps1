@@ -1,8 +1,8 @@
 # What stays loaded. It starts no process and compiles the engine only when a reference turns up.
-param([string]$Self, [regex]$Mention, [string]$Engine)
+param([string]$Self, [regex]$Mention, [string]$Compiler, [string]$Evaluable, [string]$Engine)
 
 $WhatIfPreference, $VerbosePreference, $DebugPreference = $false, 'SilentlyContinue', 'SilentlyContinue'
-$script:trigger = $Mention
+$script:trigger = [regex]"$Mention|$Compiler"
 $script:engineModule = $null
 $script:readLine = $function:global:PSConsoleHostReadLine
 $script:earlierLookup = $ExecutionContext.InvokeCommand.PostCommandLookupAction
@@ -64,7 +64,24 @@ function Register-ScriptWatcher {
     $ExecutionContext.InvokeCommand.PostCommandLookupAction = [Delegate]::Combine($script:earlierLookup, $handler)
 }
 
+# Makes Invoke-Expression reject a reference that it would leave empty. A wrapper function would change
+# the scope of the code, and a validation script could not run in jobs, which share the cmdlet's metadata.
+function Register-CodeCheck {
+    $check = [ValidatePattern]::new($Evaluable)
+    $check.Options = 'None'
+    $check.ErrorMessage = 'pentect: this code has a reference that the hook did not see. Run the command with: pentect exec --shell powershell'
+    $hidden = [Reflection.BindingFlags]'Instance, NonPublic'
+    $at = $ExecutionContext.InvokeCommand.GetCmdlet('Microsoft.PowerShell.Utility\Invoke-Expression')
+    foreach ($name in 'CommandMetadata', 'StaticCommandParameterMetadata', 'BindableParameters') {
+        $at = $at.GetType().GetProperty($name, $hidden).GetValue($at)
+    }
+    $at = $at['Command'].GetType().GetProperty('Parameter', $hidden).GetValue($at['Command'])
+    $checks = $at.GetType().GetField('<ValidationAttributes>k__BackingField', $hidden)
+    $checks.SetValue($at, [System.Management.Automation.ValidateArgumentsAttribute[]]($checks.GetValue($at) + $check))
+}
+
 Register-ScriptWatcher
+Register-CodeCheck
 
 if ($script:readLine) {
     $function:global:PSConsoleHostReadLine = {

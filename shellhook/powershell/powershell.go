@@ -72,13 +72,12 @@ func (call invocation) read() (string, error) {
 	return string(text), err
 }
 
-// mayReachReference reports whether text mentions a reference, or a script that might.
+// mayReachReference reports whether text mentions a reference, or a script or code that might.
 func mayReachReference(text string) bool {
 	for range bindings.FindHandles([]byte(text)) {
 		return true
 	}
-	text = strings.ToUpper(text)
-	return strings.Contains(text, bindings.Prefix) || strings.Contains(text, ".PS1")
+	return regexp.MustCompile(`(?i:` + bindings.Prefix + `|\.ps1|\biex\b|Invoke-Expression)|` + compilerPattern).MatchString(text)
 }
 
 // text returns what the engine is to run.

@@ -92,6 +92,30 @@ $Error | Get-Error > dump.txt; $objects > objects.txt
 	harness.Equal(t, strings.Join(harness.FilesHolding(t, s.Root, s.token), " "), "")
 }
 
+func TestCallerOfAScriptGetsItsLastProgramsStatus(t *testing.T) {
+	s := newShell(t)
+	s.Write("ends.ps1", hook+"$null = $env:PENTECT_T; sh -c 'exit 7'")
+	s.Write("exits.ps1", hook+"$null = $env:PENTECT_T; sh -c 'exit 7'; exit 0")
+	result := s.script(`./ends.ps1; "$? $LASTEXITCODE"; sh -c true; $LASTEXITCODE; ./exits.ps1; "$? $LASTEXITCODE"`)
+	harness.Equal(t, result, harness.Result{Stdout: "True 7\n0\nTrue 0\n"})
+}
+
+func TestCodeFromAStringNeverGetsAnEmptyValue(t *testing.T) {
+	s := newShell(t)
+	s.Write("code", `"length $($env:PENTECT_T.Length)" # $env:PENTECT_T`)
+	s.Write("quoted", s.fill(`'<<T>>'.Length`))
+	s.Write("harmless", "  # $env:PENTECT_T\n$env:PENTECT_MINE = $env:PENTECT_SESSION; $kept = 'ran'")
+	s.Write("template", "a=\"$($env:PENTECT_T.Length)\"\nb=$env:PENTECT_T")
+	seen := s.exec(`$code = Get-Content -Raw code
+Invoke-Expression $code; cat code | iex; & ([scriptblock]::Create($code)); $ExecutionContext.InvokeCommand.InvokeScript($code)
+$ExecutionContext.InvokeCommand.ExpandString((Get-Content -Raw template))`)
+	harness.Equal(t, seen.OK(t), strings.Repeat("length 35\n", 4)+"a=\"35\"\nb="+s.handle+"\n")
+
+	unseen := s.script(hook + `Get-Content -Raw code | iex; Invoke-Expression (Get-Content -Raw quoted); iex (Get-Content -Raw harmless); $kept`)
+	harness.Equal(t, unseen.Stdout, "ran\n")
+	harness.Equal(t, strings.Count(unseen.Stderr, "pentect:"), 2)
+}
+
 func TestTranscriptsAreMasked(t *testing.T) {
 	s := newShell(t)
 	result := s.exec(`

@@ -2,7 +2,7 @@
 
 function Deny-Argument([string]$Kind, [string]$Place) {
     switch ($Kind) {
-        'Evaluator' { Deny "${Place}a value would become part of the code that Invoke-Expression runs" 'call the command itself, or put the code in single quotes' }
+        'Evaluator' { Deny "${Place}a value would become part of the code that is made from a string" 'call the command itself, or put the code in single quotes' }
         'Starter' { Deny "${Place}a value would be in a new process's arguments, which other processes can read" 'call the program itself, or pass the value with -Environment' }
         default { Deny "${Place}a value would be in the arguments of a program in a job or a script block" 'pipe the value to the program, or call the program directly' }
     }
@@ -116,9 +116,8 @@ function Add-NamedUse([Rewrite]$Rewrite, [CommandAst]$Command, [Ast[]]$Operands)
 function Format-InputFilter([Rewrite]$Rewrite, [CommandAst]$Command, [object]$Name) {
     $elements = $Command.Parent.PipelineElements
     $index = $elements.IndexOf($Command)
-    if ($index -lt 1 -or (Get-CommandKind $Rewrite $elements[$index - 1]) -eq 'Program') { return }
-    $from = $elements[$index - 1]
-    if ((Get-CommandKind $Rewrite $from) -eq 'Unknown') { return }
+    if ($index -lt 1) { return }
+    if ((Get-CommandKind $Rewrite $elements[$index - 1]) -in 'Program', 'Unknown' -and (Get-CommandKind $Rewrite $Command) -ne 'Evaluator') { return }
     if ($Name -is [Range] -and $Command.CommandElements[0] -isnot [VariableExpressionAst]) { return }
     'ConvertTo-PentectInput -Receiver ', $Name, ' | '
 }

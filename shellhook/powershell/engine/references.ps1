@@ -51,8 +51,10 @@ function Read-Tree([string]$Text, [string]$Path) {
             $null = $rewrite.Variables.Add(($node.VariablePath.UserPath -replace '^\w+:'))
             if ($node.VariablePath.UserPath -like '*PENTECT_*') { $candidates.Add($node.Parent -is [UsingExpressionAst] ? $node.Parent : $node) }
         } elseif ($node -is [CommandAst]) { $rewrite.Commands.Add($node) }
-        elseif ($node -is [InvokeMemberExpressionAst]) { if ($node.Member.Value -eq 'GetEnvironmentVariable') { $candidates.Add($node) } }
-        elseif ($node -is [AssignmentStatementAst]) { Add-Assignment $rewrite $node.Left $node }
+        elseif ($node -is [InvokeMemberExpressionAst]) {
+            if ($node.Member.Value -eq 'GetEnvironmentVariable') { $candidates.Add($node) }
+            elseif ($node.Member.Value -match 'Create|Script|Expand' -and (Test-Compiler $node)) { $rewrite.Compilers.Add($node) }
+        } elseif ($node -is [AssignmentStatementAst]) { Add-Assignment $rewrite $node.Left $node }
         elseif ($node -is [ParameterAst]) { Add-Assignment $rewrite $node.Name $node }
         elseif ($node -is [ForEachStatementAst]) { Add-Assignment $rewrite $node.Variable $node }
         elseif ($node -is [FunctionDefinitionAst]) { $rewrite.Functions[$node.Name -replace '^\w+:'] = $node }

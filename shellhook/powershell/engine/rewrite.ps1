@@ -3,6 +3,7 @@
 function Get-Rewrite([string]$Text, [string]$Path) {
     $rewrite = Read-Tree (ConvertFrom-Handle $Text) $Path
     foreach ($command in $rewrite.Commands) { Edit-Command $rewrite $command }
+    foreach ($call in $rewrite.Compilers) { Edit-Compiler $rewrite $call }
     Edit-AllReferences $rewrite
     if ($Text -match 'Process(StartInfo)?\]::') {
         foreach ($node in $rewrite.References) { Confirm-ProcessStart $rewrite $node }

@@ -117,7 +117,7 @@ function Exit-PentectRun([psvariable[]]$Variables) {
             [Console]::Error.Write($run.Refusal)
             $global:LASTEXITCODE = $run.Status = $RefusedStatus
         }
-        $script:last = [Run]@{ Kind = $run.Kind; Status = $run.Status; Thrown = $run.Thrown }
+        $script:last = [Run]@{ Kind = $run.Kind; Status = $run.Status; Thrown = $run.Thrown; ShellGoesOn = $run.ShellGoesOn }
         $script:run = $null
     }
 }
@@ -136,6 +136,26 @@ function Test-PentectThrown { $null -ne $script:last.Thrown }
 function Get-PentectThrown { $script:last.Thrown }
 
 function Test-PentectLeaving { $script:last.Kind -ne 'Line' }
+
+# Turns the next 0 that its variable is given into Code, and then leaves the variable.
+class ExitCodeKeeper : ArgumentTransformationAttribute {
+    [psvariable]$Variable
+    [int]$Code
+
+    [object] Transform([EngineIntrinsics]$engine, [object]$value) {
+        if ($value -ne 0) { return $value }
+        Set-Hidden $this.Variable _attributes $null
+        return $this.Code
+    }
+}
+
+# Only exit can end the script that loaded the hook, and it sets $LASTEXITCODE. A script
+# that ends by itself succeeds, and leaves its caller the status of its last program.
+function Save-PentectExitCode {
+    if ($last.Kind -ne 'Script' -or -not $last.ShellGoesOn -or $last.Status -or -not $global:LASTEXITCODE) { return }
+    $variable = Get-Variable -Name LASTEXITCODE -Scope Global
+    $variable.Attributes.Add([ExitCodeKeeper]@{ Variable = $variable; Code = $variable.Value })
+}
 
 function Get-PentectStatus { $script:last.Status }
 

@@ -47,6 +47,7 @@ class Rewrite {
     [List[Edit]]$Edits = [List[Edit]]::new()
     [List[Ast]]$References = [List[Ast]]::new()
     [List[CommandAst]]$Commands = [List[CommandAst]]::new()
+    [List[Ast]]$Compilers = [List[Ast]]::new()
     [hashtable]$Assignments = @{}
     [hashtable]$Functions = @{}
     [hashtable]$Words = @{}

@@ -74,11 +74,3 @@ function ConvertTo-PentectInput {
         if ($null -ne $held) { Write-ProgramInput $PSCmdlet $script:run.Values[$held] }
     }
 }
-
-# Returns the text that Invoke-Expression should run.
-function ConvertTo-PentectCode([string]$Text) {
-    if ($Text.StartsWith('# pentect hook')) { return $Text }
-    if ($script:run.Used -and (Invoke-Helper secret "D$Text") -eq 'S') { Deny-Argument Evaluator }
-    if (-not $Mention.IsMatch($Text)) { return $Text }
-    Format-Rewrite (Get-Rewrite $Text)
-}
