@@ -29,7 +29,7 @@ const reservedPattern = `(` + bindings.InternalPrefix + `\w*|` + bindings.EnvHom
 const handlePattern = `<<[A-Z][A-Z0-9_]*_[0-9a-f]{16}>>`
 
 // mentionPattern matches whatever may be a reference. The prompt tests every line with it.
-const mentionPattern = handlePattern + `|\b(?!` + reservedPattern + `)PENTECT_\w|(?i:env:[\\/]?(?!` + reservedPattern + `)PENTECT_\w)`
+const mentionPattern = handlePattern + `|\b(?!` + reservedPattern + `)PENTECT_[\w$]|(?i:env:[\\/]?(?!` + reservedPattern + `)PENTECT_[\w$])`
 
 // compilerPattern matches the methods that turn a string into code.
 const compilerPattern = `(?i:scriptblock\]::Create|\.(NewScriptBlock|InvokeScript|ExpandString)\()`

@@ -57,13 +57,19 @@ function Edit-Reader([Rewrite]$Rewrite, [CommandAst]$Command, [switch]$InJob) {
     $bindings = foreach ($element in $Command.CommandElements) {
         if ($element -is [StringConstantExpressionAst] -and $element.Value -match '^env:[\\/]?(\w+)$') { ConvertTo-Binding $Matches[1] }
     }
-    if (-not $bindings) { return }
-    if ($InJob -or $Command.Parent.PipelineElements[0] -ne $Command) {
+    $leads = -not $InJob -and $Command.Parent.PipelineElements[0] -eq $Command
+    $built = $Command.CommandElements.Where({ $leads -and $_ -is [ExpandableStringExpressionAst] -and $_.Value -like 'env:*' })
+    if (-not $bindings -and -not $built) { return }
+    if (-not $leads) {
         Deny "line $($Command.Extent.StartLineNumber): the env: drive has no bindings here" "write `$env:$(@($bindings)[0])"
     }
     $name = $Command.GetCommandName()
     foreach ($binding in $bindings) { Add-Use $Rewrite $binding $Command $name 'env' }
-    Edit-Scope $Rewrite $Command "Enter-PentectScope $($bindings -join ',') $(Format-Literal $name) -Optional:`$$($name -eq 'Test-Path'); "
+    $options = "$(Format-Literal $name) -Optional:`$$($name -eq 'Test-Path')"
+    Edit-Scope $Rewrite $Command ($bindings ? "Enter-PentectScope $($bindings -join ',') $options; " : '')
+    foreach ($path in $built) {
+        Add-Edit $Rewrite ([Range]::new($path.Extent)) ('(Enter-PentectPath ', [Range]::new($path.Extent), " $options)")
+    }
 }
 
 function Edit-Scope([Rewrite]$Rewrite, [CommandAst]$Command, [string]$Enter) {

@@ -61,6 +61,7 @@ function Read-Tree([string]$Text, [string]$Path) {
     }
     foreach ($node in $candidates) {
         if (Get-Binding $rewrite $node) { $rewrite.References.Add($node) }
+        elseif ($node.Static -and $node.Arguments -and $node.Arguments[0] -isnot [StringConstantExpressionAst]) { $rewrite.Lookups.Add($node) }
     }
     $rewrite
 }
@@ -141,7 +142,14 @@ function Edit-Reference([Rewrite]$Rewrite, [Ast]$Node) {
     }
 }
 
+function Edit-Lookup([Rewrite]$Rewrite, [InvokeMemberExpressionAst]$Call) {
+    if ($Rewrite.HasJobs -and (Get-JobCommand $Call)) { return }
+    $arguments = foreach ($argument in $Call.Arguments) { ' (', [Range]::new($argument.Extent), ')' }
+    Add-Edit $Rewrite ([Range]::new($Call.Extent)) (@("(Get-PentectNamed -Optional:`$$(Test-Optional $Call)") + $arguments + ')')
+}
+
 function Edit-AllReferences([Rewrite]$Rewrite) {
+    foreach ($call in $Rewrite.Lookups) { Edit-Lookup $Rewrite $call }
     foreach ($node in $Rewrite.References) { Edit-Reference $Rewrite $node }
     foreach ($job in $Rewrite.Jobs.Keys) { Edit-Job $Rewrite $job $Rewrite.Jobs[$job] }
 }

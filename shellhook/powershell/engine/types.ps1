@@ -47,6 +47,8 @@ class Rewrite {
     [List[Edit]]$Edits = [List[Edit]]::new()
     [List[Ast]]$References = [List[Ast]]::new()
     [List[CommandAst]]$Commands = [List[CommandAst]]::new()
+    # Calls of GetEnvironmentVariable whose name is not written out.
+    [List[Ast]]$Lookups = [List[Ast]]::new()
     [List[Ast]]$Compilers = [List[Ast]]::new()
     [hashtable]$Assignments = @{}
     [hashtable]$Functions = @{}

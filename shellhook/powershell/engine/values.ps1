@@ -26,6 +26,12 @@ function Get-PentectValue {
     if (-not $Succeeded) { Set-Failed $PSCmdlet }
 }
 
+# Stands in for GetEnvironmentVariable.
+function Get-PentectNamed([string]$Name, [EnvironmentVariableTarget]$Target = 'Process', [switch]$Optional) {
+    $binding = ConvertTo-Binding $Name
+    $binding ? (Get-Value $binding 'pwsh' 'expression' $Optional) : [Environment]::GetEnvironmentVariable($Name, $Target)
+}
+
 # [NullString] unsets a variable, where $null would leave an empty one.
 function Set-EnvironmentVariable([string]$Name, [object]$Value) {
     if ($null -eq $Value) { [Environment]::SetEnvironmentVariable($Name, [NullString]::Value) }
@@ -40,6 +46,12 @@ function Enter-PentectScope([string[]]$Bindings, [string]$Program, [switch]$Opti
         $script:scoped.Push($null -eq $earlier ? @($binding) : @($binding, $earlier))
         Set-EnvironmentVariable $binding $value
     }
+}
+
+# Returns a path of the env: drive, after setting the variable if it is a binding.
+function Enter-PentectPath([string]$Path, [string]$Program, [switch]$Optional) {
+    if ($Path -match '^env:[\\/]?(\w+)$') { Enter-PentectScope @(ConvertTo-Binding $Matches[1]) $Program -Optional:$Optional }
+    $Path
 }
 
 function Exit-PentectScope {
