@@ -30,6 +30,8 @@ func newShell(t *testing.T) shell {
 	harness.Need(t, "pwsh")
 	s := shell{Sandbox: harness.New(t), token: harness.Token()}
 	s.Env = append(s.Env, "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "NO_COLOR=1", "TERM=dumb")
+	// These processes end before .NET's second, optimising compilation pays off.
+	s.Env = append(s.Env, "DOTNET_TieredPGO=0", "DOTNET_TC_CallCounting=0")
 	s.handle, s.passwordHandle = s.Set("T", s.token), s.Set("P", password)
 	return s
 }

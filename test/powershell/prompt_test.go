@@ -137,13 +137,14 @@ func TestPromptRunsLinesWithReferences(t *testing.T) {
 	}
 
 	harness.Contains(t, p.Read("../user/history"), "d "+p.handle+"\n")
+	p.webResponsesStayUsable()
 	p.clean()
 	p.start(`d <<T>>; exit 9`)
 	harness.Equal(t, p.term.Wait(), 9)
 }
 
-func TestPromptKeepsWebResponsesUsable(t *testing.T) {
-	p := newPrompt(t)
+func (p *prompt) webResponsesStayUsable() {
+	t := p.T
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		if r.URL.Path == "/denied" {
@@ -158,7 +159,6 @@ func TestPromptKeepsWebResponsesUsable(t *testing.T) {
 	harness.Contains(t, p.run(`irm $url/denied -Headers @{ Authorization = "Bearer <<T>>" }`), "False")
 	harness.Equal(t, p.run(`"$($Error[0].Exception.Response.StatusCode)"`), "Unauthorized\nTrue")
 	p.run(`$page.BaseResponse.RequestMessage, $session.Headers, $Error[0].TargetObject, $Error[0].InvocationInfo.BoundParameters.Values`)
-	p.clean()
 }
 
 func TestPromptKeepsNoValueOnAnyPath(t *testing.T) {

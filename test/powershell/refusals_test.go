@@ -36,6 +36,8 @@ func TestRefusals(t *testing.T) {
 		{`sh -c '/usr/bin/printf "$PENTECT_T"'`, argv, true},
 		{`printf -p$env:PENTECT_T`, "as text", true},
 		{"\"`<<T>>\"", "quoting", true},
+		{"$key = $env:PENTECT_T\n" + hook, "a reference comes before the hook", true},
+		{"try {\n" + hook + "$env:PENTECT_T\n} finally { }", "inside a block", true},
 		{`try { d $env:PENTECT_MISSING } catch { }`, "unknown name MISSING", false},
 		{`$ErrorActionPreference = 'SilentlyContinue'; 1 | ForEach-Object { "a $env:PENTECT_MISSING" }`, "unknown name MISSING", false},
 		{`[regex]::Replace('a', 'a', { $env:PENTECT_MISSING })`, "unknown name MISSING", false},
@@ -55,7 +57,11 @@ func TestRefusals(t *testing.T) {
 	}
 	caller := digest
 	for i, c := range cases {
-		s.Write(fmt.Sprintf("%d.ps1", i), s.fill(fmt.Sprintf("%s'' > before%d\n%s\n'' > after%[2]d\n", hook, i, c.text)))
+		start := fmt.Sprintf("%s'' > before%d\n", hook, i)
+		if strings.Contains(c.text, hook) {
+			start = ""
+		}
+		s.Write(fmt.Sprintf("%d.ps1", i), s.fill(fmt.Sprintf("%s%s\n'' > after%d\n", start, c.text, i)))
 		caller += fmt.Sprintf("./%d.ps1; $LASTEXITCODE; [Console]::Error.Write('---')\n", i)
 	}
 	result, execs := s.Trace(s.Command("pwsh", "-NoProfile", "-File", s.Write("caller.ps1", caller)))
@@ -68,12 +74,6 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%s\nstarted: %v, finished: %v, message: %s", c.text, started, finished, messages[i])
 		}
 	}
-}
-
-func TestHookMustComeFirst(t *testing.T) {
-	s := newShell(t)
-	s.script("$key = $env:PENTECT_T\n"+hook+"'ran'").Refused(t, "a reference comes before the hook")
-	s.script("try {\n"+hook+"$env:PENTECT_T\n} finally { }").Refused(t, "inside a block")
 }
 
 func TestExecRefusesBeforeAnythingRuns(t *testing.T) {

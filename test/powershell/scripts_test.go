@@ -70,8 +70,10 @@ func TestEveryWayOfGivingText(t *testing.T) {
 	}
 }
 
-func TestCallerOfAScriptGetsMaskedObjects(t *testing.T) {
+func TestCallerOfAScriptGetsMaskedObjectsAndItsStatus(t *testing.T) {
 	s := newShell(t)
+	s.Write("ends.ps1", hook+"$null = $env:PENTECT_T; sh -c 'exit 7'")
+	s.Write("exits.ps1", hook+"$null = $env:PENTECT_T; sh -c 'exit 7'; exit 0")
 	s.Write("inner.ps1", hook+`
 $env:KEY = $env:PENTECT_T
 [pscustomobject]@{ Key = $env:KEY; Length = $env:KEY.Length; Args = "$args" }
@@ -85,19 +87,12 @@ $objects = [Collections.ArrayList]::new()
 try { ./inner.ps1 a b 2>errors.txt 3>warnings.txt | ForEach-Object { $null = $objects.Add($_) } } catch { "$_" }
 $objects[0].Key; $objects[0].Length + 1; $objects[0].Args; Test-Path env:KEY
 $Error | Get-Error > dump.txt; $objects > objects.txt
+./ends.ps1; "$? $LASTEXITCODE"; sh -c true; $LASTEXITCODE; ./exits.ps1; "$? $LASTEXITCODE"
 `)
-	harness.Equal(t, result.OK(t), "bad "+s.handle+"\n"+s.handle+"\n36\na b\nFalse\n")
+	harness.Equal(t, result.OK(t), "bad "+s.handle+"\n"+s.handle+"\n36\na b\nFalse\nTrue 7\n0\nTrue 0\n")
 	harness.Contains(t, s.Read("errors.txt"), s.handle)
 	harness.Contains(t, s.Read("warnings.txt"), s.handle)
 	harness.Equal(t, strings.Join(harness.FilesHolding(t, s.Root, s.token), " "), "")
-}
-
-func TestCallerOfAScriptGetsItsLastProgramsStatus(t *testing.T) {
-	s := newShell(t)
-	s.Write("ends.ps1", hook+"$null = $env:PENTECT_T; sh -c 'exit 7'")
-	s.Write("exits.ps1", hook+"$null = $env:PENTECT_T; sh -c 'exit 7'; exit 0")
-	result := s.script(`./ends.ps1; "$? $LASTEXITCODE"; sh -c true; $LASTEXITCODE; ./exits.ps1; "$? $LASTEXITCODE"`)
-	harness.Equal(t, result, harness.Result{Stdout: "True 7\n0\nTrue 0\n"})
 }
 
 func TestCodeFromAStringNeverGetsAnEmptyValue(t *testing.T) {
