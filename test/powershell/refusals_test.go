@@ -40,6 +40,7 @@ func TestRefusals(t *testing.T) {
 		{"try {\n" + hook + "$env:PENTECT_T\n} finally { }", "inside a block", true},
 		{`try { d $env:PENTECT_MISSING } catch { }`, "unknown name MISSING", false},
 		{`$ErrorActionPreference = 'SilentlyContinue'; 1 | ForEach-Object { "a $env:PENTECT_MISSING" }`, "unknown name MISSING", false},
+		{`sh -c 'echo a' | ForEach-Object { $env:PENTECT_MISSING }`, "unknown name MISSING", false},
 		{`[regex]::Replace('a', 'a', { $env:PENTECT_MISSING })`, "unknown name MISSING", false},
 		{`function Send($Key) { printf $Key }; Send $env:PENTECT_T`, argv, false},
 		{`$env:PENTECT_T | ForEach-Object { printf "k=$_" }`, argv, false},

@@ -47,6 +47,10 @@ function Deny([string]$Cause, [string]$Hint) {
 # The message is printed last, when the screen no longer depends on the broker.
 function Stop-Run([string]$Message) {
     if (-not $script:run) { throw $Message.TrimEnd() }
-    if (-not $script:run.Refusal) { $script:run.Refusal = $Message }
+    if (-not $script:run.Refusal) {
+        $script:run.Refusal = $Message
+        # A program earlier in the pipeline turns the break into an error, which must end more than its statement.
+        Set-InsideTry $true
+    }
     break pentect
 }

@@ -114,6 +114,7 @@ function Exit-PentectRun([psvariable[]]$Variables) {
         Stop-Helper
         Remove-Temporary
         if ($run.Refusal) {
+            :pentect do { Set-InsideTry $run.InsideTry } while ($false)
             [Console]::Error.Write($run.Refusal)
             $global:LASTEXITCODE = $run.Status = $RefusedStatus
         }
@@ -128,6 +129,7 @@ function Protect-Thrown {
     $run.Thrown = $null
     # Throwing it again adds it again.
     if ($global:Error.Count -and $record.Exception -in $global:Error[0], $global:Error[0].Exception) { $global:Error.RemoveAt(0) }
+    if ($run.Refusal) { return }
     $run.Thrown = (Get-MaskedCopy (, $record))[0] ?? $record
 }
 

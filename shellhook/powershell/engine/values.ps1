@@ -6,6 +6,7 @@ function Get-Value([string]$Binding, [string]$Program, [string]$Channel, [bool]$
     if (-not $script:run) {
         Deny "$Binding is used in text that the hook did not start" "add this line to the script: pentect hook powershell | Out-String | Invoke-Expression"
     }
+    if ($script:run.Refusal) { break pentect }
     $fields = foreach ($text in $Binding, $Program, $Channel) { [Convert]::ToBase64String($Utf8.GetBytes($text)) }
     $answer = Send-Request ($Optional ? 'fetch-optional' : 'fetch') $fields
     if ($null -eq $answer) { return $null }
