@@ -44,6 +44,9 @@ var opOutbound = newOp("outbound", func(c *call, authored []int) (reply outbound
 	if err != nil || slices.ContainsFunc(authored, func(i int) bool { return i < 0 || i >= count }) {
 		return reply, errors.New("malformed outbound request")
 	}
+	if err := c.traces.checkWhole(); err != nil {
+		return reply, err
+	}
 	undone := map[int][]byte{}
 	for _, i := range authored {
 		if original := c.restorations().undo(texts[i].Data); original != nil {

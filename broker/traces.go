@@ -3,6 +3,7 @@ package broker
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"sync"
 
 	"pentect/bindings"
@@ -50,6 +51,16 @@ func (t *traceFile) open(index *mask.Index) error {
 	}
 	index.AddTraces(t.key, traces)
 	return nil
+}
+
+// checkWhole refuses a provider request while traces are lost, since a resumed conversation would
+// then carry its old secrets. The user ends that by deleting the damaged file.
+func (t *traceFile) checkWhole() error {
+	if _, err := os.Lstat(t.file.Aside()); err != nil {
+		return nil
+	}
+	return fault.New("the record of which values to hide in this session's old conversations is damaged",
+		"store their secrets again, or resume none of them, and then delete "+t.file.Aside())
 }
 
 func (t *traceFile) note(value []byte, handle bindings.Handle) {

@@ -61,12 +61,15 @@ func (f *SealedFile) Read() ([]byte, error) {
 			return content, nil
 		}
 	}
-	aside := f.Path + ".unreadable"
+	aside := f.Aside()
 	if err := os.Rename(f.Path, aside); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", f.Path, err)
 	}
 	return nil, fmt.Errorf("a file that is damaged, or from a newer version of Pentect, was moved to %s", aside)
 }
+
+// Aside returns where Read moves a file that does not open.
+func (f *SealedFile) Aside() string { return f.Path + ".unreadable" }
 
 // Write replaces the content. Empty content removes the file.
 func (f *SealedFile) Write(content []byte) error {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -151,12 +152,20 @@ func TestDamagedState(t *testing.T) {
 				aside[path+".unreadable"] = damaged
 			}
 			s.Write("request", message("hello"))
-			result := s.Run("gateway", "--upstream", newProvider(t).URL, "--", "sh", "-c", post+"$ANTHROPIC_BASE_URL/v1/messages <request")
-			harness.Contains(t, result.OK(t), "done")
+			send := func() harness.Result {
+				return s.Run("gateway", "--upstream", newProvider(t).URL, "--", "sh", "-c", post+"$ANTHROPIC_BASE_URL/v1/messages <request")
+			}
+			refused := send()
+			harness.Contains(t, refused.Stdout, "old conversations")
+			harness.Lacks(t, refused.Stdout, "done")
+			harness.Check(t, os.Rename(homeFile(s, "state/*.traces.unreadable"), homeFile(s, "state/*.traces.unreadable")+".kept"))
+			sent := send()
+			harness.Contains(t, sent.OK(t), "done")
 			for path, damaged := range aside {
-				harness.Contains(t, result.Stderr, path)
-				harness.Equal(t, s.Read(path), damaged)
-				harness.Check(t, os.Remove(path))
+				harness.Contains(t, refused.Stderr+sent.Stderr, path)
+				kept := homeFile(s, "state/"+filepath.Base(path)+"*")
+				harness.Equal(t, s.Read(kept), damaged)
+				harness.Check(t, os.Remove(kept))
 			}
 			s.OK("import", "secrets.env")
 			harness.Equal(t, delivers(s, "IMPORTED", fixed("imported")), "")
