@@ -36,7 +36,7 @@ build() {
     git clone --quiet -- "$source" "$work/source" || fail "$source is neither a checkout of Pentect nor a git URL; name one with --from"
     source=$work/source
   fi
-  CGO_ENABLED=0 go -C "$source" build -o "$work/pentect" ./cmd/pentect
+  CGO_ENABLED=0 go -C "$source" build -trimpath -o "$work/pentect" ./cmd/pentect
 }
 
 from='' prefix='' uninstall=''

@@ -7,8 +7,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/pentect-tools
 export TEST_TOOLS=$tools
 export PATH=$tools/bin:$PATH
-# As in the product, so that one compilation serves the binary, the tests and the linters.
+# As in a release, so that one compilation serves the binary, the tests and the linters.
 export CGO_ENABLED=0
+# The providers' SDKs, which only tests use, take longer to optimise than all the tests that use them take to run.
+unoptimised='-N -l -dwarf=false'
+GOFLAGS="$(go env GOFLAGS) -trimpath"
+for sdk in github.com/anthropics github.com/openai google.golang.org; do GOFLAGS+=" '-gcflags=$sdk/...=$unoptimised'"; done
+export GOFLAGS
 # shellcheck disable=SC2034 # for the scripts that source this
 platforms=(linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64)
 mkdir -p "$tools/bin"
@@ -55,14 +60,17 @@ conda_install() {
 go_install() {
   go version -m "$tools/bin/$1" 2>/dev/null | grep -q "^.mod.*${2##*@}" && return
   echo "installing $2" >&2
-  GOBIN=$tools/bin go install "$2"
+  GOBIN=$tools/bin compiling go install "$2"
 }
+
+# compiling COMMAND...: runs a command that compiles a lot, with more memory and so fewer garbage collections.
+compiling() { GOGC=off GOMEMLIMIT=2GiB "$@"; }
 
 # build_pentect: builds the binary that tests and benchmarks drive, and removes it on exit.
 build_pentect() {
   build_dir=$(mktemp -d)
   trap 'rm -rf "$build_dir"' EXIT
   chmod 755 "$build_dir"
-  go build -o "$build_dir/pentect" ./cmd/pentect
+  compiling go build -o "$build_dir/pentect" ./cmd/pentect
   export TEST_PENTECT=$build_dir/pentect
 }

@@ -4,37 +4,23 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
-	"go/build"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"pentect/bindings"
 	"pentect/broker/detect"
+	"pentect/test/bench/measure"
 )
 
 // These benchmarks are for profiling the package alone. scripts/bench has the targets.
 
 func goSource(b *testing.B, size int) []byte {
-	var text []byte
-	err := filepath.WalkDir(filepath.Join(build.Default.GOROOT, "src"), func(path string, _ fs.DirEntry, err error) error {
-		if len(text) >= size {
-			return fs.SkipAll
-		}
-		if err == nil && strings.HasSuffix(path, ".go") {
-			data, _ := os.ReadFile(path)
-			text = append(text, data...)
-		}
-		return err
-	})
+	text, err := measure.GoSource(func(string) bool { return true })
 	if err != nil {
 		b.Fatal(err)
 	}
-	return text
+	return text[:size]
 }
 
 func BenchmarkStream(b *testing.B) {
@@ -118,7 +104,7 @@ func BenchmarkTexts(b *testing.B) {
 	s := newSession()
 	s.fill(seeded(1), 1000, alnum)
 	var texts []Text
-	for data := range slices.Chunk(goSource(b, 1<<20)[:1<<20], 400) {
+	for data := range slices.Chunk(goSource(b, 1<<20), 400) {
 		texts = append(texts, Text{"text", data})
 	}
 	for b.Loop() {

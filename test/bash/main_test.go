@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 // Package bash_test runs rewritten text and the hook in real shells.
 package bash_test

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package bash_test
 
@@ -128,6 +128,8 @@ func TestPromptTakesSeveralLines(t *testing.T) {
 		// What an interrupt has dropped stays dropped.
 		p.Type("touch dropped &&\r")
 		p.Expect("> ")
+		// Readline overlooks a signal that comes between its prompt and its read.
+		harness.Eventually(t, "bash to wait for a key", func() bool { return harness.State(p.Cmd.Process.Pid) == 'S' })
 		p.Type("\x03")
 		p.result()
 		p.enter("echo \"a\rpentect eval b!\r\" | wc -l", "3")

@@ -27,14 +27,17 @@ func TestShellCommands(t *testing.T) {
 		results := u.work(u.Trusting,
 			u.Shell(digestOf(handle)),
 			u.Shell(digestOf("$PENTECT_API_TOKEN")),
-			u.Shell("cat notes.txt; exit 7"),
+			u.Shell("cat notes.txt; exit 73"),
 			u.Shell("echo started > marker; "+digestOf("<<GONE_0123456789abcdef>>")),
 			u.Shell("env > environment; echo $0"),
 			u.Shell(harness.Binary()+" exec --raw-stdout -- echo raw"),
 			u.Shell(`/bin/echo "`+handle+`"`))
 		harness.Contains(t, results[0], harness.Digest(value))
 		harness.Contains(t, results[1], harness.Digest(value))
-		harness.Contains(t, results[2], "see <<PRINTED_", "7")
+		harness.Contains(t, results[2], "see <<PRINTED_")
+		if u.Name != "opencode" { // which does not tell the model a status
+			harness.Contains(t, results[2], " 73")
+		}
 		harness.Contains(t, results[3], "pentect: ", "GONE")
 		harness.Equal(t, u.Exists("marker"), false)
 		harness.Contains(t, results[4], "bash")

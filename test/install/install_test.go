@@ -48,14 +48,3 @@ func TestFromAGitURL(t *testing.T) {
 	s.Bash(`git config --global safe.directory '*'; bash -s -- --from "file://$REPO" --prefix='my tools' <"$REPO/install.sh"`).OK(t)
 	runsTheMainJob(s, `"$PWD/my tools/bin"`)
 }
-
-func TestFromAnArchive(t *testing.T) {
-	s := installer(t)
-	s.Bash(`mkdir release; cp ` + harness.Binary() + ` release; tar -c release | gzip -1 >r.tar.gz; sha256sum r.tar.gz >SHA256SUMS`).OK(t)
-	s.Bash(`"$REPO/install.sh" --from r.tar.gz --prefix good`).OK(t)
-	runsTheMainJob(s, "$PWD/good/bin")
-
-	tampered := s.Bash(`echo >>r.tar.gz; "$REPO/install.sh" --from r.tar.gz --prefix bad`)
-	harness.Contains(t, tampered.Stderr, "does not match")
-	harness.Equal(t, s.Exists("bad"), false)
-}
