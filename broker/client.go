@@ -48,7 +48,9 @@ func (s *Session) Connect() (*Client, error) {
 }
 
 // ConnectRunning is like Connect, but returns ErrNotRunning instead of starting a broker.
-func (s *Session) ConnectRunning() (*Client, error) {
+func (s *Session) ConnectRunning() (*Client, error) { return s.connectRunning(nil) }
+
+func (s *Session) connectRunning(stream *StreamOptions) (*Client, error) {
 	s.WarnOfConfig()
 	conn, err := s.dial()
 	if errors.Is(err, localsocket.ErrNoListener) {
@@ -59,7 +61,7 @@ func (s *Session) ConnectRunning() (*Client, error) {
 	}
 	c := &Client{session: s, conn: conn}
 	_ = conn.SetDeadline(time.Now().Add(helloTimeout)) // a connection that is closed fails below
-	c.instance, _, err = opHello.do(c, hello{Config: s.Config, Project: s.Project})
+	c.instance, _, err = opHello.do(c, hello{Config: s.Config, Project: s.Project, Stream: stream})
 	_ = conn.SetDeadline(time.Time{})
 	if err != nil {
 		conn.Close()
@@ -72,8 +74,10 @@ func (s *Session) ConnectRunning() (*Client, error) {
 }
 
 // Clone opens another connection to the very same broker process.
-func (c *Client) Clone() (*Client, error) {
-	clone, err := c.session.ConnectRunning()
+func (c *Client) Clone() (*Client, error) { return c.clone(nil) }
+
+func (c *Client) clone(stream *StreamOptions) (*Client, error) {
+	clone, err := c.session.connectRunning(stream)
 	if err == nil && clone.instance != c.instance {
 		clone.Close()
 		err = ErrNotRunning
@@ -121,11 +125,16 @@ func connectionError(err error) error {
 type hello struct {
 	Config  config.Config
 	Project string
+	// Stream, if set, makes the connection a stream.
+	Stream *StreamOptions
 }
 
 var opHello = newOp("hello", func(c *call, request hello) (instance string, err error) {
 	if c.confinement == nil { // a sandbox has no say in the settings
 		c.greet(request)
+	}
+	if request.Stream != nil {
+		c.beginStream(*request.Stream)
 	}
 	return c.instance, nil
 })

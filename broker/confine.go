@@ -60,7 +60,7 @@ func (c *confinement) admit(request wire.Frame) error {
 		return nil
 	}
 	switch request.Kind {
-	case "hello", "stream", "lookup", "list":
+	case "hello", "lookup", "list":
 		return nil
 	case "fetch":
 		var fetch fetchRequest

@@ -10,7 +10,7 @@ import (
 	"pentect/broker/wire"
 )
 
-// After the reply to "stream", a connection carries one stream until its end. The client sends
+// After a hello that asks for it, a connection carries one stream until its end. The client sends
 // data, pause, sync and end. The broker sends data and warnings, and answers sync and end with a reply
 // that has the report. A reply with an error ends the stream early.
 const (
@@ -28,7 +28,7 @@ type StreamOptions struct {
 	ToRunner bool
 }
 
-var opStream = newOp("stream", func(c *call, options StreamOptions) (none, error) {
+func (c *call) beginStream(options StreamOptions) {
 	masker := c.masker()
 	c.then = func() error {
 		stream := masker.NewStream(options.Hint)
@@ -37,8 +37,7 @@ var opStream = newOp("stream", func(c *call, options StreamOptions) (none, error
 		}
 		return c.serveStream(stream)
 	}
-	return none{}, nil
-})
+}
 
 func (c *call) serveStream(stream maskingStream) error {
 	defer stream.Wipe()

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pentect/broker/detect"
@@ -29,19 +30,17 @@ type Stream struct {
 	writeMu sync.Mutex
 	// session shows warnings. A stream that was inherited has none.
 	session *Session
+	// unused is set until the first input, and lets a silent command end without waiting for the broker.
+	unused bool
 }
 
 // OpenStream opens a stream on a connection of its own.
 func (c *Client) OpenStream(options StreamOptions) (*Stream, error) {
-	clone, err := c.Clone()
+	clone, err := c.clone(&options)
 	if err != nil {
 		return nil, err
 	}
-	if _, _, err := opStream.do(clone, options); err != nil {
-		clone.Close()
-		return nil, err
-	}
-	return &Stream{conn: clone.conn, session: c.session}, nil
+	return &Stream{conn: clone.conn, session: c.session, unused: true}, nil
 }
 
 // MaskStream copies src to dst, masked, until src ends.
@@ -62,8 +61,14 @@ func (s *Stream) Close() error { return s.conn.Close() }
 // even though a read of src may still be waiting.
 func (s *Stream) Copy(dst io.Writer, src io.Reader) (mask.Report, error) {
 	sourceErr := make(chan error, 1)
+	var empty atomic.Bool
 	go func() {
 		err := s.sendAll(src)
+		if err == nil && s.unused {
+			empty.Store(true)
+			s.Close()
+			return
+		}
 		sourceErr <- err
 		// Only the true end of the input releases what is held back, which may be the start of a secret.
 		if err == nil {
@@ -75,6 +80,9 @@ func (s *Stream) Copy(dst io.Writer, src io.Reader) (mask.Report, error) {
 	reader := wire.Reader{R: s.conn}
 	for {
 		frame, err := reader.Read()
+		if err != nil && empty.Load() {
+			return mask.Report{}, nil
+		}
 		if err != nil {
 			return mask.Report{}, connectionError(err)
 		}
@@ -105,7 +113,7 @@ func (s *Stream) sendAll(src io.Reader) error {
 	for {
 		n, err := src.Read(chunk)
 		pause.Stop()
-		if n > 0 && !s.send(wire.Frame{Kind: kindData, Blobs: [][]byte{chunk[:n]}}) {
+		if s.unused = s.unused && n == 0; n > 0 && !s.send(wire.Frame{Kind: kindData, Blobs: [][]byte{chunk[:n]}}) {
 			return ErrBrokerGone
 		}
 		if errors.Is(err, io.EOF) {

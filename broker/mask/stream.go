@@ -3,9 +3,9 @@ package mask
 import (
 	"maps"
 	"slices"
-	"sync"
 
 	"pentect/broker/detect"
+	"pentect/broker/stack"
 )
 
 const (
@@ -186,14 +186,14 @@ func (s *Stream) search(src source) {
 		return
 	}
 	// Most text has no findings, so the two can run side by side, and the scanner again if there are.
-	var scanning sync.WaitGroup
+	var found []detect.Finding
+	find := func() { found, s.settled = s.finder.Scan(s.buf, s.settled, !src.more) }
 	early := !s.finding && len(s.buf)-s.settled >= parallelSize
 	if early {
-		scanning.Go(func() { s.scan(src, s.resume) })
+		sideBySide(func() { s.scan(src, s.resume) }, find)
+	} else {
+		find()
 	}
-	var found []detect.Finding
-	found, s.settled = s.finder.Scan(s.buf, s.settled, !src.more)
-	scanning.Wait()
 
 	// Learning takes the scanner, so the early results are set aside.
 	matches, openings := s.scanner.matches, s.scanner.openings
@@ -205,6 +205,24 @@ func (s *Stream) search(src source) {
 	} else {
 		s.scanner.matches, s.scanner.openings = matches, openings
 	}
+}
+
+// sideBySide runs both, and gives the longer job the head start. A panic in
+// either reaches the caller, so that it ends one stream and not the broker.
+func sideBySide(longer, shorter func()) {
+	failure := make(chan any)
+	go func() {
+		defer func() { failure <- recover() }()
+		stack.Wipe()
+		defer stack.Wipe()
+		shorter()
+	}()
+	defer func() {
+		if cause := <-failure; cause != nil {
+			panic(cause)
+		}
+	}()
+	longer()
 }
 
 // learnAll reports whether any of the values is new.

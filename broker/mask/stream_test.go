@@ -292,3 +292,19 @@ func TestConcurrentUse(t *testing.T) {
 	}
 	wg.Wait()
 }
+
+type faultyFinder struct{}
+
+func (faultyFinder) Scan([]byte, int, bool) ([]detect.Finding, int) { panic("a fault") }
+
+// The broker recovers on a connection's own goroutine. A panic on any other would lose every value.
+func TestPanicReachesTheWriter(t *testing.T) {
+	s := newSession()
+	s.NewFinder = func(detect.Hint) Finder { return faultyFinder{} }
+	defer func() {
+		if cause := recover(); cause != "a fault" {
+			t.Errorf("recovered %v", cause)
+		}
+	}()
+	s.NewStream(detect.Hint{}).Write(make([]byte, parallelSize))
+}

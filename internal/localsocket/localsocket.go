@@ -37,7 +37,15 @@ func (a Address) Dial() (conn net.Conn, err error) {
 		conn.Close()
 		return nil, errStranger
 	}
-	return conn, nil
+	return widened(conn), nil
+}
+
+// widened lets a writer leave a whole chunk of a stream and go back to work, as far as the system allows.
+func widened(conn net.Conn) net.Conn {
+	if socket, ok := conn.(*net.UnixConn); ok {
+		_ = socket.SetWriteBuffer(1 << 20) // the default is only slower
+	}
+	return conn
 }
 
 // Evict removes the socket, at which its listener sees that it is no longer Reachable.
@@ -75,7 +83,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.listener.Accept()
 		if err != nil || peerIsUser(conn) {
-			return conn, err
+			return widened(conn), err
 		}
 		conn.Close()
 	}

@@ -33,12 +33,15 @@ func TestIdleBrokerHoldsNoValue(t *testing.T) {
 	masked := s.OK("exec", "--env", "TYPED", "--env", "URL", "--env-file", "other.env", "--secret-stdin", "LARGE", "--",
 		"sh", "-c", `cat - output .env; env; printf %s "$TYPED" | base64`)
 	s.Feed(masked, "resolve").OK(t)
+	// A long text is searched on two goroutines.
+	late := harness.Token()
+	harness.Lacks(t, s.OK("read", s.Write("long", strings.Repeat("an ordinary line\n", 6000)+"password="+late+" "+typed+"\n")), late)
 	s.Write(".env", "IMPORTED="+rotated)
 	s.OK("forget", "TYPED")
 	pid := s.BrokerPID()
 
 	var pieces []string
-	for _, value := range []string{typed, imported, rotated, passed, found, large.String()[36000:36035], base64.StdEncoding.EncodeToString([]byte(typed))} {
+	for _, value := range []string{typed, imported, rotated, passed, found, late, large.String()[36000:36035], base64.StdEncoding.EncodeToString([]byte(typed))} {
 		pieces = append(pieces, value[:12], value[12:24], value[23:])
 	}
 	var left []string

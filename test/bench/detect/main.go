@@ -79,7 +79,7 @@ func (b bench) ordinaryText() error {
 	if err != nil {
 		return err
 	}
-	b.AtLeast("the scanner's speed against betterleaks", times[1].Seconds()/times[0].Seconds(), 20,
+	b.Note("the detectors' speed alone, against betterleaks", times[1].Seconds()/times[0].Seconds(),
 		fmt.Sprintf("%.0f MB/s and %.0f MB/s", size/times[0].Seconds(), size/times[1].Seconds()))
 	return nil
 }

@@ -87,6 +87,11 @@ func (b *Bench) AtLeast(what string, got, target float64, detail string) {
 	b.report(what, got, "at least", target, got >= target, detail)
 }
 
+// Note reports a figure that has no target.
+func (b *Bench) Note(what string, got float64, detail string) {
+	fmt.Printf("%-6s %s: %.2f  %s\n", "", what, got, detail)
+}
+
 func (b *Bench) report(what string, got float64, bound string, target float64, met bool, detail string) {
 	verdict := "ok"
 	if !met {
