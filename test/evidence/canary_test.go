@@ -119,6 +119,26 @@ func TestCanariesAtTheProvider(t *testing.T) {
 	harness.Equal(t, len(w.provider.Requests()), 7)
 }
 
+// TestCanariesUnderLaunchers has stand-ins for the clients, which reach the gateway and the shell as the real ones do.
+func TestCanariesUnderLaunchers(t *testing.T) {
+	w := newWatch(t)
+	w.Write(w.inputs+"/request", message(w.values["token"]+" "+w.values["idle"]))
+	const command = ` 'printf %s "$PENTECT_TOKEN" | sha256sum; cat $IN/idle; /bin/true bystander'`
+	var steps []step
+	for name, script := range map[string]string{
+		"claude":   post + `$ANTHROPIC_BASE_URL/v1/messages <$IN/request; $CLAUDE_CODE_SHELL_PREFIX`,
+		"codex":    `CODEX_TOOL_CALL_ID=1 $(ls $PENTECT_HOME/run/launch-*/bin/bash) -c`,
+		"gemini":   `bash -c`,
+		"opencode": `$(printenv OPENCODE_CONFIG_CONTENT | jq -r .shell) -c`,
+	} {
+		harness.Check(t, os.Chmod(w.Write(w.inputs+"/"+name, "#!/bin/sh\ncat $IN/token\n"+script+command), 0o755))
+		steps = append(steps, step{`PATH=$IN:$PATH pentect ` + name + ` --upstream $PROVIDER`, "DIGEST"})
+	}
+	w.run(append(steps, step{`CLAUDE_CODE_USE_BEDROCK=1 PATH=$IN:$PATH pentect claude`, refused}))
+	w.requireNoLeak()
+	harness.Equal(t, len(w.provider.Requests()), 1)
+}
+
 func TestCanariesThroughAskAndMCP(t *testing.T) {
 	w := newWatch(t)
 	submitted := make(chan error, 1)
