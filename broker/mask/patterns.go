@@ -162,9 +162,13 @@ func (a adder) start(text []byte, first byte) {
 	}
 }
 
+// gramReach is how far fillers may spread a first gram. A scan looks back from a gram's end
+// for its start, and the rest of that distance is left for a copy's own fillers.
+const gramReach = lookbehind / 5
+
 // firstGram adds the longest gram that text starts with, if it has one.
 func (a adder) firstGram(r role, text []byte) bool {
-	gram, size := gramOf(text, longGram)
+	gram, size := gramOf(text[:min(len(text), gramReach)], longGram)
 	switch {
 	case size < shortGram:
 		return false

@@ -352,3 +352,20 @@ func TestReferencesPassUntouched(t *testing.T) {
 		}
 	}
 }
+
+func TestValueWithLongGaps(t *testing.T) {
+	for _, gap := range []string{" ", "\n", "#", "\xe2"} {
+		for _, size := range []int{50, 70, 400, 3000} {
+			for _, head := range []string{"k", "k7Qw2"} {
+				s, value := newSession(), head+strings.Repeat(gap, size)+"Zx9mP"
+				s.set("VALUE", value)
+				s.expect(t, "a = "+value+" end", "a = § end")
+			}
+		}
+	}
+	s := newSession()
+	s.set("VALUE", "k7Qw2\n"+strings.Repeat(" ", 20)+"Zx9mP")
+	for _, gap := range []string{" ", "\r\n" + strings.Repeat(" ", 20), "\n" + strings.Repeat(" ", 28)} {
+		s.expect(t, "a = k7Qw2"+gap+"Zx9mP end", "a = § end")
+	}
+}

@@ -20,6 +20,9 @@ func (w *walker) forkSpacing(t *thread, r reading) {
 	if !r.symbol.is(isSpace) || t.wrapped {
 		return
 	}
+	if t.size >= longGram && t.isAll(isSpace) {
+		return // reading a long gap anew from each of its bytes takes cubic time, and the flattened value covers that
+	}
 	g := w.gapAt(t.at, false)
 	if g.breaks > 0 || g.end > r.end || r.symbol != ' ' {
 		w.pushSymbol(*t, ' ', g.end)

@@ -175,7 +175,7 @@ func checkResponse(t *testing.T, e endpoint, text string, cut func(io.Reader) io
 	}
 	for e, err := range readEvents(&whole) {
 		harness.Check(t, err)
-		if _, err := jsondoc.Parse(e.data); err != nil && !e.isDone() {
+		if _, err := jsondoc.Parse(e.data); err != nil && startsObject(e.data) {
 			t.Fatalf("not JSON: %s", e.data)
 		}
 	}

@@ -216,11 +216,25 @@ func (t *text) renderRange(start, end int, withEdges bool) string {
 			continue
 		}
 		out.WriteString(t.src[at:e.start])
+		if (e.rank == openSite || e.rank == wholeCode) && e.start > start && touchesKeyword(t.src, e.start) {
+			out.WriteByte(' ')
+		}
 		out.WriteString(e.text())
 		at = e.end
 	}
 	out.WriteString(t.src[at:end])
 	return out.String()
+}
+
+// touchesKeyword reports whether a statement that starts with an operator stands right after
+// a reserved word, as in `{<file cat; }` or `do(cat)`. What goes before it needs a space.
+func touchesKeyword(src string, at int) bool {
+	if at == len(src) || !strings.ContainsRune("(<>&", rune(src[at])) {
+		return false
+	}
+	word := src[max(0, at-len(" while")):at]
+	word = word[strings.LastIndexAny(word, " \t\n;&|()`")+1:]
+	return slices.Contains([]string{"{", "!", "if", "then", "elif", "else", "while", "until", "do", "time"}, word)
 }
 
 // commandEnd is the end of a statement's own line of words: before any ; or &, and any here-document's body.
