@@ -6,7 +6,7 @@
 # __pentect_check LAST_ARGUMENT and __pentect_prompt are the whole cost of a line without a reference.
 __pentect_check() {
   case $__pentect_held${__pentect_typed:+<}$READLINE_LINE in
-    *[\<\!^]* | *PENTECT_* | *pentect* | *source* | *eval* | *.\ * | *$'\n'*) __pentect_examine 2>/dev/null || : ;;
+    *[$'\n<!^']* | *[Pp][Ee][Nn][Tt][Ee][Cc][Tt]* | *source* | *eval* | *.\ *) __pentect_examine 2>/dev/null || : ;;
     *) __pentect_typed[0]=$READLINE_LINE$'\n' ;;
   esac
 }
@@ -43,8 +43,8 @@ __pentect_follow_prompts() {
     precmd_functions+=(__pentect_prompt)
     return
   fi
-  # Silent under set -x, and in a shell that inherits the variable but not the function.
-  PROMPT_COMMAND+=${PROMPT_COMMAND:+$'\n'}'{ __pentect_prompt && :; } 2>/dev/null'
+  # Silent under set -x, and in a shell that inherits the variable but not the function. Opening /dev/null would cost more.
+  PROMPT_COMMAND+=${PROMPT_COMMAND:+$'\n'}'{ __pentect_prompt && :; } 2>&-'
 }
 
 # Bash 4.4 notices a new READLINE_LINE by its address, which a second assignment can bring back.

@@ -19,7 +19,7 @@ import (
 const (
 	hookLine = `eval "$(pentect hook bash)"`
 	// A batch of lines fits the terminal's input queue.
-	batches, batchLines, rounds = 20, 100, 5
+	batches, batchLines, rounds = 20, 100, 15
 )
 
 func main() {
