@@ -12,7 +12,9 @@ export CGO_ENABLED=0
 # The providers' SDKs, which only tests use, take longer to optimise than all the tests that use them take to run.
 unoptimised='-N -l -dwarf=false'
 GOFLAGS="$(go env GOFLAGS) -trimpath"
-for sdk in github.com/anthropics github.com/openai google.golang.org; do GOFLAGS+=" '-gcflags=$sdk/...=$unoptimised'"; done
+for sdk in github.com/anthropics github.com/openai google.golang.org; do
+  GOFLAGS+=$(printf " '%s'" "-gcflags=$sdk/...=$unoptimised")
+done
 export GOFLAGS
 # shellcheck disable=SC2034 # for the scripts that source this
 platforms=(linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64)
