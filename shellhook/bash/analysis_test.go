@@ -3,6 +3,7 @@ package bash
 import (
 	"errors"
 	"fmt"
+	osexec "os/exec"
 	"strings"
 	"testing"
 
@@ -205,6 +206,10 @@ func FuzzRewrite(f *testing.F) {
 		rewritten := p.script.render()
 		again, err := parse(rewritten, 1)
 		if err != nil {
+			// Bash has the last word: the library rejects a few things that it accepts, such as a=("$b"=c).
+			if osexec.Command("bash", "-n", "-c", rewritten).Run() == nil {
+				return
+			}
 			t.Fatalf("%q became %q: %v", text, rewritten, err)
 		}
 		if len(again.handles) > 0 && !strings.Contains(text, "#") && !strings.Contains(text, "pentect") {
