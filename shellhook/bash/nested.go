@@ -101,6 +101,11 @@ func (a *analysis) code(t *template, start, end int, runner string) (c *code, gu
 	inner.depth = a.text.depth + 1
 	a.adopt(inner)
 	a.text.account(start, end)
+	for _, h := range t.holes {
+		if p, ok := h.part.(*syntax.ParamExp); ok && p.Short {
+			delete(a.text.accounted, offset(p.Dollar)+1) // a handle right after $ reads as $@, and never reaches the code
+		}
+	}
 	c = &code{text: inner, outer: a.text, holes: t.holes}
 	a.text.nested[start] = c
 	return c, guess
