@@ -140,7 +140,7 @@ func TestBothEndsCheckThePeer(t *testing.T) {
 	asOwner("exec", "--", "true").OK(t)
 
 	// No folder's mode keeps root out, so only the broker's own check does.
-	socket := filepath.Join(s.Root, "r", filepath.Base(stateFile(s, "run/*.sock"))) // short enough to dial
+	socket := filepath.Join(s.Root, "r", filepath.Base(s.HomeFile("run/*.sock"))) // short enough to dial
 	harness.Check(t, os.Symlink(filepath.Join(s.Home, "run"), filepath.Dir(socket)))
 	conn, err := net.Dial("unix", socket)
 	harness.Check(t, err)

@@ -20,15 +20,6 @@ func digestOf(s *harness.Sandbox, ref string) string {
 	return digest
 }
 
-func stateFile(s *harness.Sandbox, pattern string) string {
-	s.T.Helper()
-	paths, _ := filepath.Glob(filepath.Join(s.Home, pattern))
-	if len(paths) != 1 {
-		s.T.Fatalf("%s matches %q", pattern, paths)
-	}
-	return paths[0]
-}
-
 func awaitEnd(t *testing.T, pid int) {
 	t.Helper()
 	harness.Eventually(t, "the broker to end", func() bool { return !harness.Alive(pid) })
@@ -65,7 +56,7 @@ func TestWaysToEnd(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(*harness.Sandbox){
 		"stop":           func(s *harness.Sandbox) { s.OK("stop") },
-		"socket removed": func(s *harness.Sandbox) { harness.Check(s.T, os.Remove(stateFile(s, "run/*.sock"))) },
+		"socket removed": func(s *harness.Sandbox) { harness.Check(s.T, os.Remove(s.HomeFile("run/*.sock"))) },
 		"idle":           func(s *harness.Sandbox) { s.Config(`session.idle = "100ms"`); s.OK("status") },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -128,7 +119,7 @@ func TestDamagedIdentityKeyIsNotReplaced(t *testing.T) {
 	s := harness.New(t)
 	s.Set("TOKEN", harness.Token())
 	s.OK("stop")
-	path := stateFile(s, "state/identity.key")
+	path := s.HomeFile("state/identity.key")
 	key := s.Read(path)
 	flipped := key[:30] + map[bool]string{true: "1", false: "0"}[key[30] == '0'] + key[31:]
 	for _, damaged := range []string{"", key[:40], flipped} {
@@ -143,7 +134,7 @@ func TestDamagedPointersAreSetAside(t *testing.T) {
 	s := harness.New(t)
 	s.OK("import", s.Write(".env", "TOKEN="+harness.Token()))
 	s.OK("stop")
-	path := stateFile(s, "state/*.pointers")
+	path := s.HomeFile("state/*.pointers")
 	damaged := s.Read(path) + "x"
 	s.Write(path, damaged)
 	s.Run("exec", "--env", "TOKEN", "--", "true").Refused(t, "import this session's files again")

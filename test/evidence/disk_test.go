@@ -79,12 +79,12 @@ func TestUnwritableHomeUnderABroker(t *testing.T) {
 	eachDiskFault(t, func(s *harness.Sandbox, cause string, begin func() func()) {
 		first, second := harness.Token(), harness.Token()
 		s.OK("import", s.Write("first.env", "FIRST="+first))
-		pointers := s.Read(homeFile(s, "state/*.pointers"))
+		pointers := s.Read(s.HomeFile("state/*.pointers"))
 		mend := begin()
 		result := s.Run("import", s.Write("second.env", "SECOND="+second))
 		harness.Contains(s.T, result.OK(s.T), "SECOND=<<")
 		harness.Contains(s.T, result.Stderr, "will not outlast the broker", cause)
-		harness.Equal(s.T, s.Read(homeFile(s, "state/*.pointers")), pointers)
+		harness.Equal(s.T, s.Read(s.HomeFile("state/*.pointers")), pointers)
 		for range 40 { // more events than the log's last page holds
 			delivers(s, "SECOND", second)
 			if strings.Contains(delivers(s, "FIRST", first), "the activity log misses this") {

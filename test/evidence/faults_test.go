@@ -134,11 +134,11 @@ func TestDamagedState(t *testing.T) {
 			t.Parallel()
 			s := openFixture(t, releases(t)[0])
 			spoil := func(pattern string) (path, damaged string) {
-				path = homeFile(s, pattern)
+				path = s.HomeFile(pattern)
 				return path, s.Read(s.Write(path, damage(s.Read(path))))
 			}
 			for _, name := range []string{"identity.key", "plugins.json"} {
-				whole := s.Read(homeFile(s, "state/"+name))
+				whole := s.Read(s.HomeFile("state/" + name))
 				path, damaged := spoil("state/" + name)
 				s.Feed(fixed("imported"), "mask").Refused(t, path, "delete it")
 				harness.Equal(t, s.Read(path), damaged)
@@ -158,12 +158,12 @@ func TestDamagedState(t *testing.T) {
 			refused := send()
 			harness.Contains(t, refused.Stdout, "old conversations")
 			harness.Lacks(t, refused.Stdout, "done")
-			harness.Check(t, os.Rename(homeFile(s, "state/*.traces.unreadable"), homeFile(s, "state/*.traces.unreadable")+".kept"))
+			harness.Check(t, os.Rename(s.HomeFile("state/*.traces.unreadable"), s.HomeFile("state/*.traces.unreadable")+".kept"))
 			sent := send()
 			harness.Contains(t, sent.OK(t), "done")
 			for path, damaged := range aside {
 				harness.Contains(t, refused.Stderr+sent.Stderr, path)
-				kept := homeFile(s, "state/"+filepath.Base(path)+"*")
+				kept := s.HomeFile("state/" + filepath.Base(path) + "*")
 				harness.Equal(t, s.Read(kept), damaged)
 				harness.Check(t, os.Remove(kept))
 			}

@@ -176,5 +176,5 @@ func shortSocketPath(s *harness.Sandbox) string {
 	run, err := os.Open(s.Home + "/run")
 	harness.Check(s.T, err)
 	s.T.Cleanup(func() { run.Close() })
-	return fmt.Sprintf("/proc/self/fd/%d%s", run.Fd(), strings.TrimPrefix(homeFile(s, "run/*.sock"), run.Name()))
+	return fmt.Sprintf("/proc/self/fd/%d%s", run.Fd(), strings.TrimPrefix(s.HomeFile("run/*.sock"), run.Name()))
 }

@@ -6,7 +6,6 @@ package evidence_test
 
 import (
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -51,16 +50,6 @@ func pieces(token string) (parts []string) {
 		parts = append(parts, token[min(at, len(token)-size):][:size])
 	}
 	return parts
-}
-
-// homeFile returns the one file below PENTECT_HOME that matches pattern.
-func homeFile(s *harness.Sandbox, pattern string) string {
-	s.T.Helper()
-	paths, _ := filepath.Glob(filepath.Join(s.Home, pattern))
-	if len(paths) != 1 {
-		s.T.Fatalf("%s matches %q", pattern, paths)
-	}
-	return paths[0]
 }
 
 // memoryKiB returns a figure of /proc/PID/status, such as VmHWM.

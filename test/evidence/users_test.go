@@ -37,9 +37,9 @@ func TestAnotherUserGetsNothing(t *testing.T) {
 		}
 	}
 	for _, pattern := range []string{"state", "run", "state/identity.key", "state/*.pointers", "state/*.traces", "state/activity.log"} {
-		harness.Contains(t, asStranger("cat "+homeFile(s, pattern)).Stderr, "Permission denied")
+		harness.Contains(t, asStranger("cat "+s.HomeFile(pattern)).Stderr, "Permission denied")
 	}
-	harness.Contains(t, asStranger("curl -v -m 60 --unix-socket /proc/self/cwd/../pentect/run/"+filepath.Base(homeFile(s, "run/*.sock"))+" http://localhost").Stderr, "Permission denied")
+	harness.Contains(t, asStranger("curl -v -m 60 --unix-socket /proc/self/cwd/../pentect/run/"+filepath.Base(s.HomeFile("run/*.sock"))+" http://localhost").Stderr, "Permission denied")
 	delivers(s, "TOKEN", value)
 }
 

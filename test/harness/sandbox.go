@@ -178,3 +178,13 @@ func (s *Sandbox) path(path string) string {
 	}
 	return filepath.Join(s.Dir, path)
 }
+
+// HomeFile returns the one file below PENTECT_HOME that matches pattern.
+func (s *Sandbox) HomeFile(pattern string) string {
+	s.T.Helper()
+	paths, _ := filepath.Glob(filepath.Join(s.Home, pattern))
+	if len(paths) != 1 {
+		s.T.Fatalf("%s matches %q", pattern, paths)
+	}
+	return paths[0]
+}
