@@ -1,11 +1,13 @@
 package broker
 
 import (
+	"encoding/json"
 	"errors"
 	"net"
 	"sync"
 	"time"
 
+	"pentect/bindings"
 	"pentect/broker/wire"
 	"pentect/internal/config"
 	"pentect/internal/fault"
@@ -138,3 +140,11 @@ var opHello = newOp("hello", func(c *call, request hello) (instance string, err 
 	}
 	return c.instance, nil
 })
+
+// WarmUp has the JSON codec learn the messages of a command's start. That takes longer than sending them.
+func WarmUp() {
+	_, _ = json.Marshal(hello{})
+	_, _ = openEnvelope[string]([]byte(`{"reply":""}`))
+	_, _ = json.Marshal(fetchRequest{Refs: make([]bindings.Ref, 1)})
+	_, _ = openEnvelope[none]([]byte(`{"reply":{}}`))
+}

@@ -5,13 +5,14 @@ import (
 	"io"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"pentect/broker/detect"
 	"pentect/broker/mask"
+	"pentect/broker/plugin"
 	"pentect/broker/wire"
 	"pentect/internal/cijob"
+	"pentect/internal/fault"
 )
 
 const (
@@ -19,28 +20,40 @@ const (
 	maxChunkSize   = 256 << 10
 	// pauseAfter is how long a source is quiet before the masker shows what it may of a prompt.
 	pauseAfter = 30 * time.Millisecond
+	// watchAfter is when a stream that has had no input connects all the same, so that it sees the broker die.
+	watchAfter = 10 * time.Millisecond
 )
 
 // ErrUnfinished from a source makes Copy return without ending the stream, which can then go on in another process.
 var ErrUnfinished = errors.New("the stream goes on")
 
-// Stream is a connection that masks one stream.
+// Stream masks one stream, on a connection of its own.
 type Stream struct {
-	conn    transport
+	conn    *lazyConn
 	writeMu sync.Mutex
 	// session shows warnings. A stream that was inherited has none.
 	session *Session
-	// unused is set until the first input, and lets a silent command end without waiting for the broker.
-	unused bool
 }
 
-// OpenStream opens a stream on a connection of its own.
+// OpenStream opens a stream. It connects when there is something to mask, but at once
+// for a user with rules or plugins, whose faults should be known before a command runs.
 func (c *Client) OpenStream(options StreamOptions) (*Stream, error) {
-	clone, err := c.clone(&options)
-	if err != nil {
-		return nil, err
+	s := &Stream{session: c.session, conn: newLazyConn(func() (transport, error) {
+		clone, err := c.clone(&options)
+		if _, isPath := errors.AsType[*os.PathError](err); isPath {
+			err = fault.New("cannot reach the broker: "+err.Error(), fault.Hint(err)) // or it would pass for a failure of the destination
+		}
+		if err != nil {
+			return nil, err
+		}
+		return clone.conn, nil
+	})}
+	if c.session.Config.Redaction.HasRules() || plugin.MayBeApproved(c.session.Dirs.State) {
+		if _, err := s.conn.get(); err != nil {
+			return nil, err
+		}
 	}
-	return &Stream{conn: clone.conn, session: c.session, unused: true}, nil
+	return s, nil
 }
 
 // MaskStream copies src to dst, masked, until src ends.
@@ -55,34 +68,36 @@ func (c *Client) MaskStream(dst io.Writer, src io.Reader, hint detect.Hint) (mas
 }
 
 // Close drops the stream, and whatever the masker still holds of it.
-func (s *Stream) Close() error { return s.conn.Close() }
+func (s *Stream) Close() { s.conn.close() }
 
 // Copy copies src to dst, masked. It returns at once if the broker dies or dst fails,
 // even though a read of src may still be waiting.
 func (s *Stream) Copy(dst io.Writer, src io.Reader) (mask.Report, error) {
 	sourceErr := make(chan error, 1)
-	var empty atomic.Bool
 	go func() {
 		err := s.sendAll(src)
-		if err == nil && s.unused {
-			empty.Store(true)
-			s.Close()
-			return
-		}
 		sourceErr <- err
 		// Only the true end of the input releases what is held back, which may be the start of a secret.
-		if err == nil {
-			s.send(wire.Frame{Kind: kindEnd})
-		} else {
+		if err != nil {
 			s.send(wire.Frame{Kind: kindSync})
+		} else if !s.conn.forgo() {
+			s.send(wire.Frame{Kind: kindEnd})
 		}
 	}()
-	reader := wire.Reader{R: s.conn}
+	conn, err := s.conn.await(watchAfter)
+	if errors.Is(err, errForgone) {
+		return mask.Report{}, nil
+	}
+	if err != nil {
+		return mask.Report{}, err
+	}
+	return s.deliver(dst, conn, sourceErr)
+}
+
+func (s *Stream) deliver(dst io.Writer, conn transport, sourceErr <-chan error) (mask.Report, error) {
+	reader := wire.Reader{R: conn}
 	for {
 		frame, err := reader.Read()
-		if err != nil && empty.Load() {
-			return mask.Report{}, nil
-		}
 		if err != nil {
 			return mask.Report{}, connectionError(err)
 		}
@@ -113,7 +128,7 @@ func (s *Stream) sendAll(src io.Reader) error {
 	for {
 		n, err := src.Read(chunk)
 		pause.Stop()
-		if s.unused = s.unused && n == 0; n > 0 && !s.send(wire.Frame{Kind: kindData, Blobs: [][]byte{chunk[:n]}}) {
+		if n > 0 && !s.send(wire.Frame{Kind: kindData, Blobs: [][]byte{chunk[:n]}}) {
 			return ErrBrokerGone
 		}
 		if errors.Is(err, io.EOF) {
@@ -136,7 +151,8 @@ func (s *Stream) sendAll(src io.Reader) error {
 func (s *Stream) send(frame wire.Frame) bool {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
-	return wire.Write(s.conn, frame) == nil
+	conn, err := s.conn.get()
+	return err == nil && wire.Write(conn, frame) == nil
 }
 
 func isRegularFile(src io.Reader) bool {

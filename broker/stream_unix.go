@@ -10,7 +10,11 @@ import (
 
 // File returns a copy of the stream's connection, for another process to inherit.
 func (s *Stream) File() (*os.File, error) {
-	if socket, ok := s.conn.(*net.UnixConn); ok {
+	conn, err := s.conn.get()
+	if err != nil {
+		return nil, err
+	}
+	if socket, ok := conn.(*net.UnixConn); ok {
 		return socket.File()
 	}
 	return nil, errors.ErrUnsupported
@@ -19,6 +23,7 @@ func (s *Stream) File() (*os.File, error) {
 // InheritStream takes up a stream from the File of another process, and closes file.
 func InheritStream(file *os.File) (*Stream, error) {
 	defer file.Close()
-	conn, err := net.FileConn(file)
-	return &Stream{conn: conn}, err
+	s := &Stream{conn: newLazyConn(func() (transport, error) { return net.FileConn(file) })}
+	_, err := s.conn.get()
+	return s, err
 }

@@ -119,7 +119,7 @@ func Monitor(first int) error {
 	if err := json.NewDecoder(orders).Decode(&o); err != nil {
 		return err
 	}
-	catch(make(chan os.Signal, 1), forwarded...)
+	catchSignals()
 	pid, err := spawn(string(o.Path), convert[[]byte, string](o.Args), convert[[]byte, string](o.Env),
 		descriptors([3]*os.File{os.Stdin, os.Stdout, os.Stderr}, nil), &syscall.SysProcAttr{Foreground: true, Ctty: syscall.Stdout})
 	if errno, failed := errors.AsType[syscall.Errno](err); failed {

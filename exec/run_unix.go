@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
 
@@ -25,14 +24,12 @@ const (
 	witnessAfter = 10 * time.Millisecond
 )
 
-var forwarded = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM}
-
 // Run runs the child to its end and returns its exit status. It is the last thing that a process
 // does: the signals that it forwards stay caught. With an error the status is
 // its StatusOf. If Ctrl-C killed the child, Run does not return:
 // this process dies of SIGINT too, since only that makes the calling shell stop its loop or script.
 func Run(spec Spec, client *broker.Client) (status int, err error) {
-	r := &run{signals: make(chan os.Signal, 16)}
+	r := &run{signals: caughtSignals()}
 	status, err = r.execute(spec, client)
 	r.close()
 	if err != nil {
@@ -55,11 +52,7 @@ type run struct {
 }
 
 func (r *run) execute(spec Spec, client *broker.Client) (status int, err error) {
-	// Each signal costs a hand-over between threads, so that is done while the broker answers.
-	var catching sync.WaitGroup
-	catching.Go(func() { catch(r.signals, append(forwarded, syscall.SIGPIPE)...) })
-	err = r.connect(spec, client)
-	if catching.Wait(); err != nil {
+	if err := r.connect(spec, client); err != nil {
 		return 0, err
 	}
 	if r.terminal != nil {
@@ -77,15 +70,6 @@ func (r *run) execute(spec Spec, client *broker.Client) (status int, err error) 
 		return 0, err
 	}
 	return r.supervise()
-}
-
-// catch leaves alone the signals that the caller ignores, as nohup does, so that the child ignores them too.
-func catch(c chan os.Signal, signals ...os.Signal) {
-	for _, sig := range signals {
-		if !signal.Ignored(sig) {
-			signal.Notify(c, sig)
-		}
-	}
 }
 
 // supervise returns when the child has exited and its output has been delivered.
@@ -199,7 +183,5 @@ func interruptCaller(wholeJob bool) {
 	if wholeJob {
 		target = 0
 	}
-	signal.Reset(syscall.SIGINT)
-	_ = syscall.Kill(target, syscall.SIGINT)
-	time.Sleep(time.Second)
+	dieOf(syscall.SIGINT, target)
 }

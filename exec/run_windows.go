@@ -35,6 +35,9 @@ func Find(program, searchPath string) (string, error) {
 	return "", &StartError{StatusNotFound, fmt.Errorf("%s: command not found", program)}
 }
 
+// Anticipate runs first in the background. There is nothing else to prepare here.
+func Anticipate(first func()) { go first() }
+
 // Run runs the child to its end and returns its exit status. With an error the status is its StatusOf.
 func Run(spec Spec, client *broker.Client) (int, error) {
 	var w wiring

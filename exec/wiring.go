@@ -3,7 +3,6 @@ package exec
 import (
 	"cmp"
 	"os"
-	"sync"
 
 	"golang.org/x/term"
 
@@ -59,16 +58,13 @@ func (w *wiring) mask(dst *os.File) (childEnd *os.File, err error) {
 	return o.childEnd, nil
 }
 
-func (w *wiring) openStreams(client *broker.Client) error {
-	failures := make([]error, len(w.outputs))
-	var opening sync.WaitGroup
-	for i, o := range w.outputs {
-		opening.Go(func() {
-			o.stream, failures[i] = client.OpenStream(broker.StreamOptions{ToRunner: cijob.RunnerReads(o.dst)})
-		})
+func (w *wiring) openStreams(client *broker.Client) (err error) {
+	for _, o := range w.outputs {
+		if o.stream, err = client.OpenStream(broker.StreamOptions{ToRunner: cijob.RunnerReads(o.dst)}); err != nil {
+			return err
+		}
 	}
-	opening.Wait()
-	return cmp.Or(failures...)
+	return nil
 }
 
 // startPumps is for once the child has started. Each output delivers one result.

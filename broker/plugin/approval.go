@@ -32,6 +32,12 @@ type approvalsFile struct {
 
 func approvalsPath(stateDir string) string { return filepath.Join(stateDir, "plugins.json") }
 
+// MayBeApproved is false if no plugin was ever approved, and does not read the approvals.
+func MayBeApproved(stateDir string) bool {
+	_, err := os.Stat(approvalsPath(stateDir))
+	return !errors.Is(err, os.ErrNotExist)
+}
+
 // Approvals returns those in the user's state folder.
 func Approvals(stateDir string) ([]Approval, error) {
 	text, err := os.ReadFile(approvalsPath(stateDir))

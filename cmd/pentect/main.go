@@ -10,7 +10,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"pentect/broker"
+	"pentect/exec"
 	"pentect/internal/fault"
+	_ "pentect/internal/headstart"
 )
 
 const description = `Pentect keeps secrets in a local broker and hands out handles for them. A command gets only the values that it refers to, never through its arguments, and its output comes back masked.
@@ -71,7 +74,11 @@ func main() {
 }
 
 func run(a *app, args []string) error {
-	line := reflect.New(grammarFor(args))
+	command := commandWord(args)
+	if command == "exec" {
+		exec.Anticipate(broker.WarmUp)
+	}
+	line := reflect.New(grammarFor(command))
 	parser, err := kong.New(line.Interface(), kong.Name("pentect"), kong.Description(description), kong.Bind(a),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)))
@@ -89,18 +96,26 @@ func run(a *app, args []string) error {
 	return context.Run()
 }
 
-// grammarFor returns commandLine without the commands that args do not name. Modelling
-// them all would take longer than anything else that a short `pentect exec` does.
-func grammarFor(args []string) reflect.Type {
+// commandWord returns the first argument after --session, or "".
+func commandWord(args []string) string {
 	for len(args) > 1 && strings.HasPrefix(args[0], "--session") {
 		args = args[2-min(1, strings.Count(args[0], "=")):]
 	}
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// grammarFor returns commandLine with only the one command, if there is such a command. Modelling
+// them all would take longer than anything else that a short `pentect exec` does.
+func grammarFor(command string) reflect.Type {
 	whole := reflect.TypeFor[commandLine]()
 	var fields []reflect.StructField
 	named := false
 	for _, field := range reflect.VisibleFields(whole) {
 		_, isCommand := field.Tag.Lookup("cmd")
-		isNamed := isCommand && len(args) > 0 && args[0] == cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name))
+		isNamed := isCommand && command == cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name))
 		if named = named || isNamed; isNamed || (!isCommand && !field.Anonymous) {
 			fields = append(fields, reflect.StructField{Name: field.Name, Type: field.Type, Tag: field.Tag})
 		}

@@ -26,6 +26,9 @@ type Redaction struct {
 	Allow     []string
 }
 
+// HasRules reports whether there are patterns beyond the built-in ones.
+func (r Redaction) HasRules() bool { return len(r.ExtraPatterns)+len(r.RuleFiles)+len(r.Allow) > 0 }
+
 // Pattern is a user's own detector.
 type Pattern struct {
 	Label string `toml:"label"`

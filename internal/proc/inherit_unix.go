@@ -14,6 +14,9 @@ import (
 // Inherited returns the descriptors above 2 that this process was started with. From its
 // first call on, no child gets one of them unless it is handed over explicitly.
 var Inherited = sync.OnceValue(func() (descriptors []int) {
+	// Where a new descriptor is marked close-on-exec in a second step, that is done under this lock.
+	syscall.ForkLock.Lock()
+	defer syscall.ForkLock.Unlock()
 	dir, err := os.Open("/dev/fd")
 	if err != nil {
 		return nil

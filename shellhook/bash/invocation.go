@@ -3,7 +3,6 @@ package bash
 import (
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -92,21 +91,4 @@ func bashFor(shell string) []string {
 		return []string{"bash", "-O", "xpg_echo"}
 	}
 	return []string{"bash"}
-}
-
-// shebang returns the shell command that a script's first line names, or nil.
-func shebang(head string) []string {
-	line, _, _ := strings.Cut(strings.TrimPrefix(head, byteOrderMark), "\n")
-	line, ok := strings.CutPrefix(line, "#!")
-	args := strings.Fields(line)
-	if !ok || len(args) == 0 {
-		return nil
-	}
-	if programName(args[0]) == "env" && len(args) > 1 && args[1] == "-S" {
-		args = slices.Delete(args, 1, 2)
-	}
-	if !isShell(args[behindWrappers(args)]) {
-		return nil
-	}
-	return args
 }

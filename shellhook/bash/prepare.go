@@ -29,11 +29,24 @@ const (
 // Prepare makes a command ready to start. Shell text with a reference is rewritten for bash; all
 // else runs as it is. An error means that nothing may run.
 func Prepare(cmd shellhook.Command, store shellhook.Store) (*shellhook.Launch, error) {
+	if isPlain(cmd.Args) {
+		return &shellhook.Launch{Args: cmd.Args}, nil
+	}
 	p, err := newPlan(cmd, store)
 	if err != nil {
 		return nil, err
 	}
 	return p.launch()
+}
+
+// isPlain reports whether args are a program that runs no script and has nothing like a reference, which needs no plan.
+func isPlain(args []string) bool {
+	if len(args) == 0 || slices.ContainsFunc(args, func(arg string) bool {
+		return isShell(arg) || strings.Contains(arg, bindings.Prefix) || strings.Contains(arg, "<<")
+	}) {
+		return false
+	}
+	return len(withInterpreter(args)) == len(args)
 }
 
 // Explain says what each command would get, and runs nothing.
@@ -141,19 +154,8 @@ func normalized(source string) string {
 // withInterpreter spells out what the kernel does for a program whose shebang names a shell.
 func withInterpreter(args []string) []string {
 	at := behindWrappers(args)
-	path, err := exec.LookPath(args[at])
-	if err != nil {
-		return args
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return args
-	}
-	defer file.Close()
-	var head [256]byte
-	n, _ := file.Read(head[:])
-	interpreter := shebang(string(head[:n]))
-	if interpreter == nil {
+	path, interpreter := shellhook.Shebang(args[at])
+	if len(interpreter) == 0 || !isShell(interpreter[behindWrappers(interpreter)]) {
 		return args
 	}
 	return slices.Concat(args[:at], interpreter, []string{path}, args[at+1:])

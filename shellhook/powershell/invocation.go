@@ -1,17 +1,14 @@
 package powershell
 
 import (
-	"bufio"
 	"encoding/base64"
-	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"pentect/internal/fault"
 	"pentect/internal/textfile"
+	"pentect/shellhook"
 )
 
 const program = "pwsh"
@@ -54,35 +51,14 @@ func commandLine(args []string) []string {
 	if isPowerShell(args[0]) {
 		return args
 	}
-	path, err := exec.LookPath(args[0])
-	if err != nil {
-		return nil
-	}
-	interpreter := shebang(path)
+	path, interpreter := shellhook.Shebang(args[0])
 	if len(interpreter) > 0 && filepath.Base(interpreter[0]) == "env" {
 		interpreter = interpreter[1:]
-		if len(interpreter) > 0 && interpreter[0] == "-S" {
-			interpreter = interpreter[1:]
-		}
 	}
 	if len(interpreter) == 0 || !isPowerShell(interpreter[0]) {
 		return nil
 	}
 	return slices.Concat(interpreter, []string{path}, args[1:])
-}
-
-func shebang(path string) []string {
-	const longestShebang = 256
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	line, _ := bufio.NewReader(io.LimitReader(file, longestShebang)).ReadString('\n') // a file without a newline has a first line too
-	if words, ok := strings.CutPrefix(line, "#!"); ok {
-		return strings.Fields(words)
-	}
-	return nil
 }
 
 // option is the name of one of pwsh's options, in lower case and without its dashes.

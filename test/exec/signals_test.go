@@ -5,8 +5,11 @@ package exec_test
 import (
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"pentect/test/harness"
 )
@@ -66,4 +69,23 @@ func TestKilledWrapperTakesItsChildAlong(t *testing.T) {
 	harness.Check(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	harness.Eventually(t, "the child to end", func() bool { return !harness.Alive(child) })
+}
+
+func TestSignalEndsAWrapperThatHasNoChildYet(t *testing.T) {
+	s, _, _ := withToken(t)
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		pipe := filepath.Join(t.TempDir(), "env")
+		harness.Check(t, syscall.Mkfifo(pipe, 0o600))
+		cmd := s.Command(harness.Binary(), "exec", "--env-file", pipe, "--", "touch", "ran")
+		harness.Check(t, cmd.Start())
+		writer, err := os.OpenFile(pipe, os.O_WRONLY, 0) // returns when the wrapper reads
+		harness.Check(t, err)
+		time.Sleep(50 * time.Millisecond) // for it to be catching signals
+		harness.Check(t, cmd.Process.Signal(sig))
+		giveUp := time.AfterFunc(10*time.Second, func() { writer.Close() })
+		_ = cmd.Wait()
+		giveUp.Reset(0)
+		harness.Equal(t, cmd.ProcessState.Sys().(syscall.WaitStatus).Signal(), sig)
+		harness.Equal(t, s.Exists("ran"), false)
+	}
 }

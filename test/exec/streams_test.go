@@ -5,6 +5,7 @@ package exec_test
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os/exec"
@@ -157,6 +158,18 @@ func TestDaemonsOutputIsMaskedAcrossTheReturn(t *testing.T) {
 	harness.Eventually(t, "the daemon's output", func() bool { return strings.HasSuffix(s.Read("log"), " end\n") })
 	harness.Lacks(t, s.Read("log"), value[:4], value[12:20])
 	harness.Equal(t, s.OK("resolve", "log"), value+" end\n")
+}
+
+func TestDeadBrokerEndsASilentCommand(t *testing.T) {
+	s, _, _ := withToken(t)
+	s.Run("exec", "--", "sh", "-c", fmt.Sprintf("kill -KILL %d; exec sleep 20", s.BrokerPID())).Refused(t, "broker has stopped")
+}
+
+func TestBriefCommandGetsNothingPastADeadBroker(t *testing.T) {
+	s, value, _ := withToken(t)
+	result := s.Run("exec", "--env", "TOKEN", "--", "sh", "-c", fmt.Sprintf("kill -KILL %d; echo $TOKEN; echo $TOKEN >&2", s.BrokerPID()))
+	result.Refused(t, "broker has stopped")
+	harness.Lacks(t, result.Stdout+result.Stderr, value)
 }
 
 func TestDeadBrokerStopsTheOutput(t *testing.T) {

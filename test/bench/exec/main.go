@@ -50,13 +50,15 @@ func startUp(b *measure.Bench) error {
 	wrapped := func(session string) func() error {
 		return func() error { return piped(b.Pentect("--session="+session, "exec", "--env", "KEY_0", "--", "true")) }
 	}
+	printing := func() error { return piped(b.Pentect("exec", "--env", "KEY_0", "--", "printenv", "KEY_0")) }
 
-	warm, err := measure.Medians(rounds, bare, wrapped(""), wrapped("full"))
+	warm, err := measure.Medians(rounds, bare, wrapped(""), wrapped("full"), printing)
 	if err != nil {
 		return err
 	}
 	b.AtMost("exec, times the bare program", ratio(warm[1], warm[0]), 2.5, fmt.Sprint(warm[1], " against ", warm[0]))
 	b.AtMost("with 10,000 values, times with one", ratio(warm[2], warm[1]), 1.2, fmt.Sprint(warm[2], " against ", warm[1]))
+	b.Note("a command that prints its value, times the bare program", ratio(warm[3], warm[0]), fmt.Sprint(warm[3]))
 
 	cold, err := measure.Medians(coldRounds, func() error { return b.Pentect("stop").Run() }, bare, wrapped(""))
 	if err != nil {
