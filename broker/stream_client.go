@@ -20,8 +20,8 @@ const (
 	maxChunkSize   = 256 << 10
 	// pauseAfter is how long a source is quiet before the masker shows what it may of a prompt.
 	pauseAfter = 30 * time.Millisecond
-	// watchAfter is when a stream that has had no input connects all the same, so that it sees the broker die.
-	watchAfter = 10 * time.Millisecond
+	// watchAfter is when a stream that has had no input connects all the same, to be ready for it and to see the broker die.
+	watchAfter = 2 * time.Millisecond
 )
 
 // ErrUnfinished from a source makes Copy return without ending the stream, which can then go on in another process.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"pentect/broker"
@@ -22,8 +23,9 @@ type output struct {
 	// source is the wrapper's end of a pipe or pseudo-terminal, and childEnd the other.
 	source, childEnd *os.File
 	stream           *broker.Stream
-	// beforeFirst, if set, is called before the first bytes are passed on.
+	// beforeFirst, if set, runs while the first bytes are masked, and ends before they are written.
 	beforeFirst func()
+	preparing   sync.WaitGroup
 	// drained counts what was read after the child's exit.
 	drained int
 
@@ -38,7 +40,7 @@ func newPipeOutput(dst *os.File) (*output, error) {
 // pump runs until the source ends, or a relay has taken it over.
 func (o *output) pump() (err error) {
 	defer o.stream.Close()
-	o.report, err = o.stream.Copy(o.dst, o)
+	o.report, err = o.stream.Copy(o, o)
 	if errors.Is(err, broker.ErrUnfinished) {
 		return o.handToRelay()
 	}
@@ -52,6 +54,11 @@ func (o *output) pump() (err error) {
 		return fmt.Errorf("%w: %w", errCannotWrite, write.Err)
 	}
 	return err
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.preparing.Wait()
+	return o.dst.Write(p)
 }
 
 func (o *output) close() {

@@ -19,7 +19,7 @@ const maxBuffered = 1 << 20
 func (o *output) Read(p []byte) (int, error) {
 	n, err := o.source.Read(p)
 	if n > 0 && o.beforeFirst != nil {
-		o.beforeFirst()
+		o.preparing.Go(o.beforeFirst)
 		o.beforeFirst = nil
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {

@@ -40,7 +40,9 @@ type shellCmd struct {
 	Args []string `arg:"" sep:"none"`
 }
 
-func (c *shellCmd) Run() error { return exit(clients.Shell(c.Args[0], c.Args[1:])) }
+func (c *shellCmd) Run(a *app) error {
+	return exit(clients.Shell(c.Args[0], c.Args[1:], func() error { return new(mcpCmd).Run(a) }))
+}
 
 type toolHookCmd struct {
 	Dir string `arg:""`

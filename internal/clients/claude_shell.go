@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -16,6 +17,13 @@ func (c *shellCall) claudePrefix() (int, error) {
 		return fault.Status, fault.New("Claude Code called its shell prefix in an unknown way", "`pentect doctor` shows the version that was tested")
 	}
 	text, shim := c.args[0], func(name string) string { return filepath.Join(c.dir.bin(), name) }
+	if c.env[claudePrefix] == "" && isOwnServer(text) {
+		// Claude Code waits for it, and a shell would only start this program again.
+		if err := c.serveMCP(); err != nil {
+			return fault.Status, err
+		}
+		return 0, nil
+	}
 	if !c.isAgents(text) {
 		return c.underUsersPrefix(text)
 	}
@@ -29,6 +37,11 @@ func (c *shellCall) claudePrefix() (int, error) {
 		return c.run(text)
 	}
 	return c.underUsersPrefix(command)
+}
+
+func isOwnServer(text string) bool {
+	self, err := os.Executable()
+	return err == nil && strings.ReplaceAll(text, "'", "") == self+" "+mcpCommand
 }
 
 // underUsersPrefix keeps a prefix of the user's own, which may be an audit log or a sandbox, on the outside.

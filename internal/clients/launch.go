@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	mcpName = "pentect"
+	mcpName    = "pentect"
+	mcpCommand = "mcp"
 	// mcpExec is the server's tool that each launcher turns off: it would run commands past the client's rules and sandbox.
 	mcpExec = "exec"
 )
@@ -172,4 +173,6 @@ type mcpServer struct {
 	Env     environment `json:"env"`
 }
 
-func (l *launch) mcpServer() mcpServer { return mcpServer{l.dir.self, []string{"mcp"}, l.plan.Session} }
+func (l *launch) mcpServer() mcpServer {
+	return mcpServer{l.dir.self, []string{mcpCommand}, l.plan.Session}
+}

@@ -33,14 +33,16 @@ type shellCall struct {
 	env   environment
 	shell string
 	args  []string
+	// serveMCP is `pentect mcp`.
+	serveMCP func() error
 	// unusedDoor is the relay's door for a command that turned out to run outside the sandbox.
 	unusedDoor *fifo.Conn
 }
 
 // Shell runs what a client has asked of the shell that shim stands for. It returns the status to exit with.
 // The agent's commands run masked. The client's own, such as hooks and MCP servers, take this process's place.
-func Shell(shim string, args []string) (int, error) {
-	c := &shellCall{dir: launchDir{path: filepath.Dir(filepath.Dir(shim))}, env: currentEnvironment(), args: args}
+func Shell(shim string, args []string, serveMCP func() error) (int, error) {
+	c := &shellCall{serveMCP: serveMCP, dir: launchDir{path: filepath.Dir(filepath.Dir(shim))}, env: currentEnvironment(), args: args}
 	var err error
 	if c.plan, err = c.dir.readPlan(); err != nil {
 		return fault.Status, err

@@ -15,7 +15,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -85,8 +84,6 @@ type Server struct {
 	cache   *cache
 	stops   stopLog
 	uploads uploads
-	// headroom is never touched, and so takes no memory. Without it the heap is so small that every large request starts a collection.
-	headroom []byte
 }
 
 // Start starts the session's broker if need be, and serves on a free loopback port.
@@ -99,10 +96,9 @@ func Start(o Options) (*Server, error) {
 	if err := link.attach(0); err != nil {
 		return nil, err
 	}
-	// A request is a few large buffers, which cost the collector little, and whose size it would otherwise allow again in garbage.
-	debug.SetGCPercent(25)
+	time.AfterFunc(clientStart, tuneCollector)
 	dir, _ := os.Getwd()
-	s := &Server{options: o, config: o.Session.Config, store: link, inspector: media.NewInspector(o.Session), headroom: make([]byte, 48<<20)}
+	s := &Server{options: o, config: o.Session.Config, store: link, inspector: media.NewInspector(o.Session)}
 	s.tools = &toolcall.Rewriter{
 		Store: link, WrappedShell: o.WrappedShell,
 		Exec: append([]string{self, "exec", "--session=" + o.Session.Name}, o.ExecFlags...), Dirs: []string{dir, o.Session.Project},

@@ -21,7 +21,7 @@ const instructions = `Pentect lets you use secrets without seeing them. When you
 // Serve offers one session's tools on stdin and stdout, until the host leaves or ctx ends.
 func Serve(ctx context.Context, version string, session *broker.Session, pages *ask.Server) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "pentect", Title: "Pentect", Version: version},
-		&mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{}})
+		&mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{}, SchemaCache: mcp.NewSchemaCache()})
 	newCollector(pages).register(server)
 
 	mcp.AddTool(server, &mcp.Tool{

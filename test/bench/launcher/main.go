@@ -18,7 +18,11 @@ import (
 	"pentect/test/provider"
 )
 
-const rounds = 9
+// A quick client's runs vary by more than the target allows, so it gets many.
+const (
+	minRounds = 9
+	timeEach  = 30 * time.Second
+)
 
 func main() {
 	cleanup, err := harness.Build()
@@ -80,7 +84,11 @@ func compare(b *measure.Bench, client driver.Client, server *provider.Server) er
 	if _, err := measure.Medians(1, direct, launched); err != nil { // a first run sets up the client's home
 		return err
 	}
-	times, err := measure.Medians(rounds, jobs...)
+	once, err := measure.Medians(1, direct)
+	if err != nil {
+		return err
+	}
+	times, err := measure.Medians(max(minRounds, int(timeEach/once[0])), jobs...)
 	if err != nil {
 		return err
 	}

@@ -127,6 +127,7 @@ func Codex() Client {
 		MCP: func(tool, input string) provider.Call {
 			return Script("text(await tools.mcp__pentect__" + tool + "(" + input + "))")
 		},
+		WithMCP: []string{"-c", "mcp_servers.pentect={command='pentect',args=['__codex-mcp'],env_vars=['PENTECT_HOME']}"},
 		Direct: func(url string) (env, args []string) {
 			table := fmt.Sprintf("model_providers.direct={name='direct',base_url='%s/v1',env_key='OPENAI_API_KEY'}", url)
 			return nil, []string{"-c", "model_provider=direct", "-c", table}
