@@ -244,6 +244,9 @@ func (a *analysis) refuseAt(at int, err error) {
 	if a.err != nil {
 		return
 	}
+	if strings.Contains(fault.Message(err), holePrefix) {
+		err = fault.New(withoutHoles(err.Error(), "PROGRAM"), withoutHoles(fault.Hint(err), "PROGRAM"))
+	}
 	if a.err = err; len(a.texts[0].newlines) > 0 {
 		a.err = fmt.Errorf("line %d: %w", a.text.line(at), err)
 	}
@@ -254,7 +257,7 @@ func (a *analysis) use(f field, program, channel string) {
 	if f.taint != secret {
 		return
 	}
-	program = strings.ReplaceAll(program, unknown, "…")
+	program = withoutHoles(strings.ReplaceAll(program, unknown, "…"), "…")
 	for _, ref := range f.refs {
 		use := shellhook.Use{Ref: ref, Line: a.text.line(offset(a.at.Pos())), Program: program, Channel: channel}
 		if _, ok := a.uses[use]; !ok {

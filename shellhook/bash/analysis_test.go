@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"pentect/bindings"
+	"pentect/internal/fault"
 	"pentect/shellhook"
 )
 
@@ -174,6 +175,17 @@ func TestUnfinished(t *testing.T) {
 		if got := Unfinished(&State{facts: map[byte]string{'T': parts[0] + parts[1]}}); got != parts[1] {
 			t.Errorf("%q: got %q", parts, got)
 		}
+	}
+}
+
+func TestComputedProgramIsNamedForAPerson(t *testing.T) {
+	_, err := Explain(script(`eval "$program \$PENTECT_T"`), onlyT{})
+	if err == nil || !strings.Contains(err.Error(), "arguments of PROGRAM,") || strings.Contains(fault.Hint(err), holePrefix) {
+		t.Errorf("got %v, with the hint %q", err, fault.Hint(err))
+	}
+	uses, err := Explain(script(`eval "A=\$PENTECT_T $program"`), onlyT{})
+	if err != nil || len(uses) == 0 || uses[0].Program != "…" {
+		t.Errorf("got %v, %v", uses, err)
 	}
 }
 

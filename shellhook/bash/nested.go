@@ -2,6 +2,7 @@ package bash
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +36,14 @@ type template struct {
 const maxNesting = 6
 
 const holePrefix, holeSuffix = "__pentect_hole", "_"
+
+// withoutHoles returns text as a person is shown it.
+func withoutHoles(text, standIn string) string {
+	if !strings.Contains(text, holePrefix) {
+		return text
+	}
+	return regexp.MustCompile("%"+holePrefix+`\d+`+holeSuffix).ReplaceAllString(text, standIn)
+}
 
 func (t *template) literal(s string) { t.source.WriteString(s) }
 
