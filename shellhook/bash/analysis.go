@@ -110,6 +110,10 @@ func (a *analysis) adopt(t *text) {
 		if comment, ok := node.(*syntax.Comment); ok {
 			t.account(span(comment))
 		}
+		if p, ok := node.(*syntax.ParamExp); ok && p.Short && p.Dollar.IsValid() {
+			// The parser has taken the start of such a handle for a parameter's name.
+			t.afterDollar = append(t.afterDollar, t.handlesIn(offset(p.Dollar)+1, offset(p.Dollar)+2)...)
+		}
 		if assign, ok := node.(*syntax.Assign); ok && assign.Name != nil {
 			a.runtime.spare(assign.Name.Value)
 		}
@@ -164,6 +168,9 @@ func (a *analysis) enter(t *text) {
 // finish makes the edits that depend on the whole script, and checks that no handle was missed.
 func (a *analysis) finish() {
 	t := a.text
+	for _, h := range t.afterDollar {
+		delete(t.accounted, h.Start)
+	}
 	for _, h := range t.handles {
 		if !t.accounted[h.Start] {
 			a.refuseAt(h.Start, fault.New(h.Handle.String()+" stands where no value can go", "use a handle in a word, an assignment or a here-document"))

@@ -110,34 +110,35 @@ func (a *analysis) code(t *template, start, end int, runner string) (c *code, gu
 	inner.depth = a.text.depth + 1
 	a.adopt(inner)
 	a.text.account(start, end)
-	for _, h := range t.holes {
-		if p, ok := h.part.(*syntax.ParamExp); ok && p.Short {
-			delete(a.text.accounted, offset(p.Dollar)+1) // a handle right after $ reads as $@, and never reaches the code
-		}
-	}
 	c = &code{text: inner, outer: a.text, holes: t.holes}
 	a.text.nested[start] = c
 	return c, guess
 }
 
-// codeIn is code for a list of words, which it replaces if the code is edited.
+// codeIn is code for a list of words. If it is edited, it replaces the first and the others go. A redirect between them stays.
 func (a *analysis) codeIn(words []*syntax.Word, runner string) (c *code, guess string) {
-	start, end := offset(words[0].Pos()), offset(words[len(words)-1].End())
+	start, end := span(words[0])
 	if c, guess = a.code(a.templateOf(words), start, end, runner); c == nil {
 		return nil, guess
 	}
-	t := a.text
-	// An edit of an expansion in the words ranks lower, and so is hidden by this one.
-	t.edit(start, end, wholeCode, func() string {
-		if !c.text.edited() {
-			return t.renderInside(start, end)
-		}
-		quoter := quoteLine
-		if strings.Contains(t.src[start:end], "\n") {
-			quoter = quote
-		}
-		return c.word(quoter)
-	})
+	t, quoter := a.text, quoteLine
+	if slices.ContainsFunc(words, func(w *syntax.Word) bool { return strings.Contains(t.source(w), "\n") }) {
+		quoter = quote
+	}
+	for i, w := range words {
+		start, end := span(w)
+		t.account(start, end)
+		// An edit of an expansion in the word ranks lower, and so is hidden by this one.
+		t.edit(start, end, wholeCode, func() string {
+			switch {
+			case !c.text.edited():
+				return t.renderInside(start, end)
+			case i == 0:
+				return c.word(quoter)
+			}
+			return ""
+		})
+	}
 	return c, guess
 }
 

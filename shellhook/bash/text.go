@@ -29,6 +29,8 @@ type text struct {
 
 	handles   []bindings.Match
 	accounted map[int]bool // by a handle's offset
+	// afterDollar are the handles that stand where a parameter's name belongs.
+	afterDollar []bindings.Match
 
 	edits    map[editKey]edit
 	sorted   []edit

@@ -44,6 +44,13 @@ func TestRefusalComesBeforeAnythingRuns(t *testing.T) {
 	harness.Equal(t, s.Exists("first"), false)
 }
 
+func TestEvalKeepsARedirectBetweenItsWords(t *testing.T) {
+	s := newSession(t)
+	harness.Equal(t, s.exec("eval 'echo $PENTECT_T' >out one \\\n 2>err @H@\necho $LINENO").OK(t), "3\n")
+	harness.Equal(t, s.Read("out"), s.token+" one "+s.token+"\n")
+	harness.Equal(t, s.Exists("err"), true)
+}
+
 func TestScriptEndsWhereAValueCannotBeHad(t *testing.T) {
 	s := newSession(t)
 	s.Set("NUL", "a\x00b")
