@@ -260,7 +260,7 @@ func FuzzMask(f *testing.F) {
 		if got := s.resolve(s.writes(true, randomCuts(r, text)...)); got != text {
 			t.Fatalf("round trip with pauses of %q gives %q", text, got)
 		}
-		if value := strings.TrimSpace(value); len(value) >= minPlainToken && strings.Contains(shape(masked), value) {
+		if value := string(trimSpace([]byte(value))); len(value) >= minPlainToken && strings.Contains(shape(masked), value) {
 			t.Fatalf("%q shows in %q", value, masked)
 		}
 	})

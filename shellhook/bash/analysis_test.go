@@ -82,6 +82,7 @@ var refused = map[string][]string{
 	"follows a backslash":    {`echo \@H@`, `echo "\@H@"`},
 	"where no value can go":  {`echo $@H@`, "cat <<@H@\n@H@"},
 	"backquotes":             {"echo `echo \\\"@H@\\\"`"},
+	"then its delimiter":     {"cat <<E\n@H@ ${x}E\nmore\nE", "cat <<-E\n\t$(echo @H@)E\nE"},
 	"does not parse":         {`echo @H@; fi`, `eval 'echo $PENTECT_T; )'`},
 	"ends too early":         {`echo "@H@`, "cat <<E\n@H@"},
 	"unknown GONE":           {`echo ` + unknownHandle, `false && echo "${PENTECT_GONE_0123456789abcdef:-}"`},

@@ -26,6 +26,10 @@ func (a *analysis) heredoc(s *syntax.Stmt, r *syntax.Redirect) field {
 	t := a.text
 	doc := t.heredocs[r]
 	if doc == nil {
+		if t.closesMidLine(r) {
+			a.refuse(fault.New("a line of a here-document ends in an expansion and then its delimiter", "choose another delimiter"))
+			return field{}
+		}
 		if doc = t.newHeredoc(r); doc == nil {
 			a.refuse(fault.WithHint(fmt.Errorf("%w: a here-document has no closing line", errIncomplete), "end it with its delimiter on a line of its own"))
 			return field{}
@@ -50,6 +54,15 @@ func (a *analysis) heredoc(s *syntax.Stmt, r *syntax.Redirect) field {
 		doc.piped, a.losesJob = true, true
 	}
 	return content.joined("")
+}
+
+// closesMidLine reports a line such as ${x}END, which the parser takes for the closing one and bash does not.
+func (t *text) closesMidLine(r *syntax.Redirect) bool {
+	if r.Op == syntax.WordHdoc || !r.ClosePos.IsValid() {
+		return false
+	}
+	at := offset(r.ClosePos)
+	return strings.TrimLeft(t.src[t.lineStart(at):at], "\t") != ""
 }
 
 func (t *text) newHeredoc(r *syntax.Redirect) *heredoc {
