@@ -64,6 +64,8 @@ var refused = map[string][]string{
 		`f() { v=@H@; x && return; v=a; }; f; prog $v`, `f() { v=@H@; }; f; f; if x; then v=a; f; prog $v; fi`,
 		`f() { prog $v; }; v=@H@; if x; then v=a; f; fi; f`,
 		`f @H@; f() { :; }`, `f() { :; }; command f @H@`, `coproc prog @H@`, `time prog @H@`,
+		`f() { :; } && v=@H@; prog $v`, `x || f() { :; } && v=@H@; prog $v`, `x | f() { :; } | y && z || v=@H@; prog $v`,
+		`x && f() { :; } || g() { :; } && v=@H@; prog $v`, `function f { :; } && v=@H@; prog $v`, `f() (:) && g() { prog $1; }; g @H@`,
 	},
 	"would put T in a program's arguments": {`echo @H@ | xargs prog`, `xargs <<<@H@`, `echo @H@ | cat | timeout 5 xargs prog`},
 	"would be run as a command":            {`$PENTECT_T`, `@H@ a`, `v=@H@; "$v"`, `$(echo @H@)`},

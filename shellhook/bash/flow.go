@@ -30,7 +30,7 @@ func (a *analysis) stmt(s *syntax.Stmt) {
 	outer, background := a.at, a.background
 	a.at = s
 	a.trail.visit(a)
-	if call, ok := s.Cmd.(*syntax.BinaryCmd); !ok || (call.Op != syntax.Pipe && call.Op != syntax.PipeAll) {
+	if call, ok := s.Cmd.(*syntax.BinaryCmd); !ok || !isPipe(call) {
 		_, simple := s.Cmd.(*syntax.CallExpr)
 		a.background = simple && background
 	}

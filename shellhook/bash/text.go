@@ -92,18 +92,18 @@ func parse(src string, firstLine int) (*text, error) {
 	t.handles = slices.Collect(bindings.FindHandles(source))
 	parser := syntax.NewParser(syntax.KeepComments(true))
 	disguise(source, t.handles, "@@")
-	var err error
-	if t.file, err = parser.Parse(bytes.NewReader(source), ""); err == nil {
-		return t, nil
-	}
-	// Arithmetic takes only a name, which elsewhere could run into one that stands before it.
-	if disguise(source, t.handles, "__"); len(t.handles) > 0 {
-		if file, again := parser.Parse(bytes.NewReader(source), ""); again == nil {
-			t.file = file
-			return t, nil
+	file, err := parser.Parse(bytes.NewReader(source), "")
+	if err != nil {
+		// Arithmetic takes only a name, which elsewhere could run into one that stands before it.
+		disguise(source, t.handles, "__")
+		var again error
+		if file, again = parser.Parse(bytes.NewReader(source), ""); again != nil {
+			return nil, t.syntaxError(err)
 		}
 	}
-	return nil, t.syntaxError(err)
+	regroup(file)
+	t.file = file
+	return t, nil
 }
 
 // disguise overwrites what the parser would misread with ordinary bytes: a handle's brackets, which

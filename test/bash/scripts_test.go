@@ -44,6 +44,17 @@ func TestRefusalComesBeforeAnythingRuns(t *testing.T) {
 	harness.Equal(t, s.Exists("first"), false)
 }
 
+func TestListGoesOnAfterAFunction(t *testing.T) {
+	s := newSession(t)
+	text := `f() { echo f; } && echo "1 ${#PENTECT_T}"
+true || g() { :; } | echo "2 ${#PENTECT_T}" && echo "3 ${#PENTECT_T}"
+false && h() { echo first; } || h() { echo "4 ${#PENTECT_T}"; } && h
+f`
+	want := fmt.Sprintf("1 %d\n3 %[1]d\n4 %[1]d\nf\n", len(s.token))
+	harness.Equal(t, s.exec(text).OK(t), want)
+	harness.Equal(t, s.hooked(text).OK(t), want)
+}
+
 func TestEvalKeepsARedirectBetweenItsWords(t *testing.T) {
 	s := newSession(t)
 	harness.Equal(t, s.exec("eval 'echo $PENTECT_T' >out one \\\n 2>err @H@\necho $LINENO").OK(t), "3\n")
