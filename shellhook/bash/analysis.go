@@ -43,6 +43,7 @@ type analysis struct {
 	lastArgument field
 	exported     map[string]bool
 	exportsAll   bool
+	posix        bool // the script may turn on POSIX mode
 	nameRefs     bool
 	keyed        map[string]bool // associative arrays
 
@@ -52,7 +53,7 @@ type analysis struct {
 	functions map[string]*function
 	bodies    []*body
 	traps     []*code
-	aliases   map[string]bool
+	aliases   map[string]string
 	inherited map[string]string // the source of functions that the hook's shell had
 	redefined map[string]*text  // those of them that were analysed
 
@@ -77,7 +78,7 @@ func newAnalysis(store shellhook.Store, rt *runtime) *analysis {
 	return &analysis{
 		vault: store, steps: 100_000, runtime: rt, scope: &scope{shell: true}, streams: newStreams(),
 		everTainted: map[string]bool{}, ever: map[string]value{}, exported: map[string]bool{}, keyed: map[string]bool{}, files: map[string]*field{},
-		redefined: map[string]*text{}, functions: map[string]*function{}, aliases: map[string]bool{}, assigned: map[string]bool{},
+		redefined: map[string]*text{}, functions: map[string]*function{}, aliases: map[string]string{}, assigned: map[string]bool{},
 		shadowed: map[string]bool{}, usable: map[bindings.Ref]error{}, required: map[bindings.Ref]int{}, uses: map[shellhook.Use]int{},
 	}
 }
@@ -106,6 +107,7 @@ func (a *analysis) adopt(t *text) {
 	const stepsPerByte = 4
 	a.steps += stepsPerByte * len(t.src)
 	a.texts = append(a.texts, t)
+	a.posix = a.posix || mentionsPosix(t.src)
 	syntax.Walk(t.file, func(node syntax.Node) bool {
 		if comment, ok := node.(*syntax.Comment); ok {
 			t.account(span(comment))
@@ -130,6 +132,10 @@ func (a *analysis) adopt(t *text) {
 		}
 		return true
 	})
+}
+
+func mentionsPosix(text string) bool {
+	return strings.Contains(text, "posix") || strings.Contains(text, "POSIXLY_CORRECT")
 }
 
 func (t *text) account(start, end int) {
@@ -259,11 +265,19 @@ func (a *analysis) refuseAt(at int, err error) {
 	}
 }
 
+// mayShow notes that an error message, or a trace under set -x, may put f on stderr.
+func (a *analysis) mayShow(f field) {
+	if f.taint != clean {
+		*a.streams[2] = a.streams[2].with(f.derived(suspect))
+	}
+}
+
 // use notes, for Explain and the activity log, that f's values reach a program.
 func (a *analysis) use(f field, program, channel string) {
 	if f.taint != secret {
 		return
 	}
+	a.mayShow(f)
 	program = withoutHoles(strings.ReplaceAll(program, unknown, "…"), "…")
 	for _, ref := range f.refs {
 		use := shellhook.Use{Ref: ref, Line: a.text.line(offset(a.at.Pos())), Program: program, Channel: channel}

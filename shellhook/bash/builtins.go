@@ -39,7 +39,11 @@ func (a *analysis) builtin(name string, args value) {
 	case "getopts":
 		a.set("OPTARG", scalar(args.any().with(a.get(positionals).any()).derived(secret)))
 	case "cd", "pushd":
-		a.add("PWD", scalar(args.any().derived(suspect)))
+		for _, variable := range []string{"PWD", "OLDPWD", "DIRSTACK"} {
+			a.add(variable, scalar(args.any().derived(suspect)))
+		}
+	case "pwd", "dirs":
+		a.write(a.get("PWD").any())
 	case "declare", "typeset", "local", "export", "readonly":
 		d := a.newDeclaration(name)
 		a.declared(d, a.declareWords(name, &d, args))
@@ -51,8 +55,8 @@ func (a *analysis) builtin(name string, args value) {
 		a.runtime.lastPipe = a.runtime.lastPipe || strings.Contains(args.joined(" ").text, "lastpipe")
 	case "alias":
 		for _, arg := range args {
-			alias, _, _ := strings.Cut(arg.text, "=")
-			a.aliases[alias] = true
+			alias, text, _ := strings.Cut(arg.text, "=")
+			a.aliases[alias] = strings.ReplaceAll(text, unknown, "_")
 		}
 		fallthrough
 	case "eval", "trap", "bind", "complete", "compgen", "fc", "history", "hash", "enable", "jobs", "exec", "command", "builtin":

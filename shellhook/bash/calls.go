@@ -46,6 +46,7 @@ func (a *analysis) call(node *syntax.CallExpr) {
 		return
 	}
 	isFunction := !c.direct && a.function(name) != nil
+	defer a.keepAssignments(node.Assigns, name)
 	if !isFunction && a.runsText(c) {
 		return
 	}
@@ -134,8 +135,11 @@ func (a *analysis) dispatch(c *call) {
 		a.callFunction(f, c.args[1:])
 		return
 	}
-	if a.aliases[name.text] && !c.direct && c.args.any().taint == secret {
-		a.refuse(fault.New(named(c.args.any())+" would be an argument of the alias "+name.text, "write the command out, or make the alias a function"))
+	if text, isAlias := a.aliases[name.text]; isAlias && !c.direct {
+		if c.args.any().taint == secret {
+			a.refuse(fault.New(named(c.args.any())+" would be an argument of the alias "+name.text, "write the command out, or make the alias a function"))
+		}
+		a.rehearse(text)
 	}
 	if isBuiltin(name.text) && !c.replaces {
 		a.use(c.args.any(), name.text, viaShell)
@@ -169,6 +173,22 @@ func (a *analysis) withAssignments(assigns []*syntax.Assign, body func()) {
 	})
 }
 
+// keepAssignments follows the variables before a builtin that may outlast it, as in `v=1 export v`.
+func (a *analysis) keepAssignments(assigns []*syntax.Assign, builtin string) {
+	switch builtin {
+	case "declare", "typeset", "local", "export", "readonly":
+	default:
+		if !a.posix || !isBuiltin(builtin) {
+			return
+		}
+	}
+	for _, assign := range assigns {
+		if f := a.word(assign.Value, context{}); f.taint != clean {
+			a.add(assign.Name.Value, scalar(f))
+		}
+	}
+}
+
 // assign follows name=word, name[i]=word and name=(words).
 func (a *analysis) assign(assign *syntax.Assign, local bool) {
 	name := assign.Name.Value
@@ -182,6 +202,9 @@ func (a *analysis) assign(assign *syntax.Assign, local bool) {
 	}
 	f := a.word(assign.Value, context{})
 	a.use(f, name+"=", viaVariable)
+	if name == "PS4" {
+		a.refuseAsCode(f.with(a.unparsed(f.text, "PS4")), "set -x, from PS4")
+	}
 	if assign.Append {
 		f = value{a.get(name).at(key), f}.joined("")
 	}

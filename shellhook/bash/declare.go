@@ -8,7 +8,7 @@ import (
 
 // A declaration is what the options of declare, local, export and their kin ask for.
 type declaration struct {
-	local, exports, refers, keyed, integer, prints, functions bool
+	local, exports, refers, array, keyed, integer, prints, functions bool
 }
 
 func (a *analysis) newDeclaration(builtin string) declaration {
@@ -20,6 +20,7 @@ func (d *declaration) option(builtin, option string) {
 	has := func(letters string) bool { return option[0] == '-' && strings.ContainsAny(option, letters) }
 	d.local = d.local && !has("g")
 	d.exports = d.exports || has("x")
+	d.array = d.array || has("aA")
 	d.keyed = d.keyed || has("A")
 	d.integer = d.integer || has("i")
 	d.prints = d.prints || has("p")
@@ -64,6 +65,7 @@ func (a *analysis) declareWords(builtin string, d *declaration, words value) (op
 		name, _ := variableNamed(field{text: strings.TrimSuffix(left, "+")})
 		a.attributes(*d, name)
 		if f.text = right; assigns || f.taint != clean {
+			a.checkListText(*d, f)
 			a.declareValue(*d, name, f)
 		}
 	}
@@ -97,6 +99,8 @@ func (a *analysis) declareNamed(d declaration, arg *syntax.Assign) {
 		a.reference(ref, at, required)
 		a.use(valueOf(ref), "export", viaEnvironment)
 		a.set(name, scalar(valueOf(ref)))
+	case arg.Naked && d.refers:
+		a.declareValue(d, name, anything()) // its first assignment, or a loop, says what it refers to
 	case arg.Naked:
 	case d.refers:
 		a.declareValue(d, name, a.word(arg.Value, context{}))
@@ -104,9 +108,19 @@ func (a *analysis) declareNamed(d declaration, arg *syntax.Assign) {
 		a.declareValue(d, name, a.word(arg.Value, context{integer: true}))
 	default:
 		a.keyed[name] = a.keyed[name] || d.keyed
+		if d.array && arg.Value != nil {
+			a.checkListText(d, a.word(arg.Value, context{}))
+		}
 		a.assign(arg, d.local && arg.Index == nil)
 	}
 	a.attributes(d, name)
+}
+
+// checkListText covers `declare -a list='(…)'`, which bash reads as code.
+func (a *analysis) checkListText(d declaration, f field) {
+	if d.array && strings.HasPrefix(f.text, "(") {
+		a.refuseAsCode(f.with(a.unparsed(f.text, "the text of an array")), "declare -a")
+	}
 }
 
 func (a *analysis) declareValue(d declaration, name string, f field) {

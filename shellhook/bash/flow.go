@@ -63,6 +63,7 @@ func (a *analysis) command(cmd syntax.Command) {
 		a.call(cmd)
 	case *syntax.DeclClause:
 		a.withAssignments(cmd.Assigns, func() { a.declare(cmd) })
+		a.keepAssignments(cmd.Assigns, cmd.Variant.Value)
 	case *syntax.BinaryCmd:
 		a.binary(cmd)
 	case *syntax.Block:
@@ -155,6 +156,9 @@ func (a *analysis) forLoop(cmd *syntax.ForClause) {
 			a.use(items.any(), "for", viaVariable)
 		}
 		a.set(header.Name.Value, scalar(items.any()))
+		if cmd.Select {
+			a.add("REPLY", scalar(a.inputOf("select", nil)))
+		}
 	case *syntax.CStyleLoop:
 		for _, expr := range []syntax.ArithmExpr{header.Init, header.Cond, header.Post} {
 			a.arithmetic(expr, context{})

@@ -26,12 +26,12 @@ func (a *analysis) heredoc(s *syntax.Stmt, r *syntax.Redirect) field {
 	t := a.text
 	doc := t.heredocs[r]
 	if doc == nil {
-		if t.closesMidLine(r) {
-			a.refuse(fault.New("a line of a here-document ends in an expansion and then its delimiter", "choose another delimiter"))
-			return field{}
-		}
 		if doc = t.newHeredoc(r); doc == nil {
 			a.refuse(fault.WithHint(fmt.Errorf("%w: a here-document has no closing line", errIncomplete), "end it with its delimiter on a line of its own"))
+			return field{}
+		}
+		if doc.isMisread(t) {
+			a.refuse(fault.New("it is not clear where a here-document ends", "choose a plain word as its delimiter, that ends no other line of it"))
 			return field{}
 		}
 		t.heredocs[r] = doc
@@ -56,13 +56,32 @@ func (a *analysis) heredoc(s *syntax.Stmt, r *syntax.Redirect) field {
 	return content.joined("")
 }
 
-// closesMidLine reports a line such as ${x}END, which the parser takes for the closing one and bash does not.
-func (t *text) closesMidLine(r *syntax.Redirect) bool {
-	if r.Op == syntax.WordHdoc || !r.ClosePos.IsValid() {
+// isMisread reports whether bash would close the document elsewhere than the parser has: that takes ${x}END
+// for a closing line, and misses one that is continued, stands inside an expansion, or was written with escapes.
+func (d *heredoc) isMisread(t *text) bool {
+	if d.redirect.Op == syntax.WordHdoc {
 		return false
 	}
-	at := offset(r.ClosePos)
-	return strings.TrimLeft(t.src[t.lineStart(at):at], "\t") != ""
+	indent := ""
+	if d.redirect.Op == syntax.DashHdoc {
+		indent = "\t"
+	}
+	delimiter, _ := t.static(d.redirect.Word)
+	if strings.TrimLeft(t.src[d.end:d.closed], indent) != delimiter {
+		return true
+	}
+	var joined strings.Builder
+	for line := range strings.Lines(t.src[d.start:d.end]) {
+		if line = strings.TrimSuffix(line, "\n"); d.quoting == document && escaped(line) {
+			joined.WriteString(line[:len(line)-1])
+			continue
+		}
+		if joined.WriteString(line); strings.TrimLeft(joined.String(), indent) == delimiter {
+			return true
+		}
+		joined.Reset()
+	}
+	return false
 }
 
 func (t *text) newHeredoc(r *syntax.Redirect) *heredoc {

@@ -10,7 +10,7 @@ import (
 // parameter follows ${…}.
 func (a *analysis) parameter(p *syntax.ParamExp, c context) value {
 	if p.Param == nil || p.Names != 0 {
-		return value{anything()}
+		return value{a.anyValue()}
 	}
 	v := a.variable(p, c)
 	inner := context{lazy: c.lazy}
@@ -67,6 +67,7 @@ func (a *analysis) operated(p *syntax.ParamExp, v value, c context) value {
 	switch p.Exp.Op {
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		follow()
+		a.mayShow(other.done.any())
 		return v
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		follow()
@@ -85,6 +86,7 @@ func (a *analysis) operated(p *syntax.ParamExp, v value, c context) value {
 	case syntax.OtherParamOps:
 		if p.Exp.Word.Lit() == "P" {
 			a.refuseAsCode(v.any(), "${…@P}")
+			v = append(value{a.anyValue()}, v...)
 		}
 		return a.altered(p, v, field{})
 	}
@@ -121,6 +123,9 @@ func (a *analysis) variable(p *syntax.ParamExp, c context) value {
 	v := a.get(name)
 	switch {
 	case p.Excl && list:
+		if a.keyed[name] {
+			return append(value{a.anyValue()}, a.lookup(keysOf+name)...).blurred()
+		}
 		return a.lookup(keysOf + name).blurred()
 	case p.Excl:
 		return value{a.indirect(v.at(key))}
@@ -143,7 +148,7 @@ func (a *analysis) indirect(name field) field {
 	if _, err := strconv.Atoi(target); err == nil || target == anyVariable {
 		return a.get(anyVariable).any().with(a.get(positionals).any().derived(suspect))
 	}
-	return a.get(target).any().with(a.everything.derived(suspect))
+	return a.get(target).any().with(a.anyValue())
 }
 
 // subscript follows an array's subscript, and returns it if it is certain.

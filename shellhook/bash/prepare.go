@@ -127,6 +127,7 @@ func (p *plan) findScript(stdin *os.File) error {
 	p.exportsAll = slices.ContainsFunc(args[shell.at:shell.operand], func(arg string) bool {
 		return arg == "allexport" || (strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "a"))
 	})
+	p.posix = slices.ContainsFunc(args[:shell.operand], mentionsPosix) || os.Getenv("POSIXLY_CORRECT") != ""
 	if err := p.run(t); err != nil {
 		return err
 	}

@@ -58,6 +58,9 @@ func (a *analysis) literal(start, end int, c context) field {
 	t := a.text
 	var f field
 	var text strings.Builder
+	if c.quoting == bare || c.quoting == doubleQuoted || c.quoting == document {
+		a.checkContinuations(start, end)
+	}
 	for _, h := range t.handlesIn(start, end) {
 		if h.End > end {
 			break
@@ -199,15 +202,6 @@ func (a *analysis) testedName(word *syntax.Word) bool {
 		a.use(a.bareVariable(name, word, context{}), "test", viaShell)
 	}
 	return ok
-}
-
-// unparsed refuses a binding in text that the parser leaves whole.
-func (a *analysis) unparsed(start, end int) {
-	for word := range bindingWords(a.text.src[start:end]) {
-		if _, ok := a.bindingNamed(word.name); ok && strings.Contains(a.text.src[start:end], "$") {
-			a.refuseAt(start, fault.New(word.name+" stands in an extended glob", "assign it to a variable first"))
-		}
-	}
 }
 
 // specialVariable keeps the variables right that the rewrite itself would change.

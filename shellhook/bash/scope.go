@@ -86,16 +86,19 @@ func (a *analysis) target(name string) string {
 // variableNamed splits name[subscript].
 func variableNamed(f field) (name string, element bool) {
 	name, _, element = strings.Cut(f.text, "[")
-	if name == "" || strings.Contains(name, unknown) {
+	if name == "" || strings.ContainsAny(name, unknown+"{") {
 		return anyVariable, true
 	}
 	return name, element
 }
 
+// anyValue is a string that only the running script knows, and that may have come from any variable.
+func (a *analysis) anyValue() field { return a.everything.derived(suspect) }
+
 // get returns what a variable may hold.
 func (a *analysis) get(name string) value {
-	if name = a.target(name); name == anyVariable {
-		return value{a.everything.derived(suspect)}.unkeyed()
+	if name = a.target(name); name == anyVariable || name == "BASH_ARGV" {
+		return value{a.anyValue()}.unkeyed()
 	}
 	v := a.current(name)
 	if name == "_" {

@@ -3,6 +3,7 @@ package bash
 import (
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -140,8 +141,8 @@ func (s *State) inform(a *analysis) {
 			a.runtime.spare(v.name)
 		}
 	}
-	for name := range s.aliases {
-		a.aliases[name] = s.kind() != atPrompt
+	if s.kind() != atPrompt { // a prompt's are written out before the analysis
+		maps.Copy(a.aliases, s.aliases)
 	}
 	a.exportsAll, a.runtime.lastPipe = s.hasOption("allexport"), s.hasShopt("lastpipe")
 }

@@ -123,8 +123,13 @@ func (a *analysis) parts(e *expansion, parts []syntax.WordPart, c context) {
 			}
 		case *syntax.SglQuoted:
 			start, end, q := singleQuotedSpan(part)
-			if c.quoting != bare && q == singleQuoted {
-				q = c.quoting // "${a:-'…'}" keeps its apostrophes
+			if c.quoting != bare {
+				if q == singleQuoted {
+					q = c.quoting // "${a:-'…'}" keeps its apostrophes, and expands what is between them
+				}
+				if held := a.unparsed(a.text.src[start:end], "apostrophes that do not quote"); held.taint != clean {
+					e.add(held.derived(secret))
+				}
 			}
 			e.add(a.literal(start, end, c.in(q)))
 		case *syntax.DblQuoted:
@@ -133,6 +138,9 @@ func (a *analysis) parts(e *expansion, parts []syntax.WordPart, c context) {
 			}
 			a.parts(e, part.Parts, c.in(doubleQuoted))
 		case *syntax.ParamExp:
+			if c.quoting == bare {
+				a.processInOperand(part)
+			}
 			if part.Exp != nil && (part.Exp.Op == syntax.AlternateUnset || part.Exp.Op == syntax.AlternateUnsetOrNull) {
 				a.alternative(e, part, c)
 			} else {
@@ -145,8 +153,9 @@ func (a *analysis) parts(e *expansion, parts []syntax.WordPart, c context) {
 		case *syntax.ProcSubst:
 			e.add(a.processSubstitution(part))
 		case *syntax.ExtGlob:
-			a.unparsed(start, end)
-			e.add(field{text: unknown, many: true})
+			pattern := a.unparsed(a.text.src[start:end], "an extended glob").derived(secret)
+			pattern.many = true
+			e.add(pattern)
 		}
 	}
 }
