@@ -157,5 +157,6 @@ func (t *text) rename(p *syntax.ParamExp, name string, rank rank) {
 	} else if rank == cosmetic {
 		return
 	}
+	name += strings.Repeat("\\\n", strings.Count(t.src[start:end], "\n")) // a name may be continued
 	t.edit(start, end, rank, func() string { return name })
 }
