@@ -10,7 +10,7 @@ import (
 const clientStart = 20 * time.Millisecond
 
 // headroom is never touched, and so takes no memory. Without it the heap is so small that every large request starts a collection.
-var headroom []byte
+var headroom []byte //nolint:unused // the collector counts it
 
 // A request is a few large buffers, which cost the collector little, and whose size it would otherwise allow again in garbage.
 var tuneCollector = sync.OnceFunc(func() {
