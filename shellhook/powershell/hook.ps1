@@ -12,6 +12,12 @@ __LOADER__
     } | Import-Module -Global -Verbose:$false
 }
 
+# Belongs to no module, so that it sees the functions and aliases of the script that is running.
+function global:Find-PentectCommand([string]$Name) {
+    $PSModuleAutoLoadingPreference = 'None' # or a miss reads every installed module
+    $ExecutionContext.InvokeCommand.GetCommand([WildcardPattern]::Escape($Name), 'All')
+}
+
 # Runs the text that a Use-Pentect* command has named. It is dot-sourced and belongs to
 # no module, so that the text runs in the user's own scope. A refusal breaks to the
 # label, which no catch in the text can stop.

@@ -32,6 +32,11 @@ func TestRefusals(t *testing.T) {
 		{`Start-Process printf -ArgumentList $env:PENTECT_T`, argv, true},
 		{`[Diagnostics.Process]::Start('printf', $env:PENTECT_T)`, argv, true},
 		{`Start-Job { printf $env:PENTECT_T }`, argv, true},
+		{`printf $env:PENTECT_T &`, argv, true},
+		{`Start-Job { printenv PENTECT_T }`, "cannot look up a binding", true},
+		{`Switch-Process printf $env:PENTECT_T`, argv, true},
+		{`$env:PENTECT_T | cat | xargs printf`, argv, true},
+		{`"printf $env:PENTECT_T" | bash -e`, "part of the code", true},
 		{`Invoke-Expression "printf $env:PENTECT_T"`, "part of the code", true},
 		{`sh -c '/usr/bin/printf "$PENTECT_T"'`, argv, true},
 		{`printf -p$env:PENTECT_T`, "as text", true},
@@ -53,6 +58,15 @@ func TestRefusals(t *testing.T) {
 		{`$key = $env:PENTECT_T; & ([scriptblock]::Create('printf $key'))`, argv, false},
 		{`./inner.ps1 $env:PENTECT_T`, argv, false},
 		{`$null = $env:PENTECT_T; ./broken.ps1`, argv, false},
+		{`Set-Alias Send-Key printf; Send-Key $env:PENTECT_T`, argv, false},
+		{`& { Set-Alias p printf; p $env:PENTECT_T }`, argv, false},
+		{`function Outer { function printf { } }; Outer; printf $env:PENTECT_T`, argv, false},
+		{`$env:KEY = $env:PENTECT_T; printf --% %KEY%`, argv, false},
+		{`$c = @{ key = $env:PENTECT_T }; exec printf $c.key`, argv, false},
+		{`$c = @{ key = $env:PENTECT_T }; $c.key | xargs true`, argv, false},
+		{`$c = @{ key = $env:PENTECT_T }; "printf $($c.key)" | sh`, "part of the code", false},
+		{`$c = @{ key = $env:PENTECT_T }; [Diagnostics.Process]::Start('printf', $c.key)`, argv, false},
+		{`$p = New-Object Diagnostics.Process; $p.StartInfo.FileName = 'printf'; $p.StartInfo.ArgumentList.Add($env:PENTECT_T); $p.Start()`, argv, false},
 		{`d $env:PENTECT_BINARY`, "not UTF-8", false},
 		{`$key = $env:PENTECT_T; pentect stop; d $env:PENTECT_P`, "broker has stopped", false},
 	}
@@ -75,6 +89,20 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%s\nstarted: %v, finished: %v, message: %s", c.text, started, finished, messages[i])
 		}
 	}
+}
+
+func TestProgramsInJobsAreCheckedAsTheyStart(t *testing.T) {
+	s := newShell(t)
+	jobs := []string{
+		`$env:PENTECT_T | ForEach-Object -Parallel { printf $_ }`,
+		`Start-ThreadJob { param($Key) printf "k=$Key" } -ArgumentList $env:PENTECT_T | Receive-Job -Wait`,
+		`$block = { Start-Process printf $args[0] }; Start-ThreadJob $block -ArgumentList $env:PENTECT_T | Receive-Job -Wait`,
+		`$c = @{ key = $env:PENTECT_T }; (printf $c.key &) | Receive-Job -Wait`,
+	}
+	script := s.Write("jobs.ps1", hook+strings.Join(jobs, "\n"))
+	result, execs := s.Trace(s.Command("pwsh", "-NoProfile", "-File", script))
+	harness.Lacks(t, harness.Arguments(execs), s.token, "printf")
+	harness.Equal(t, strings.Count(s.hidden(result).Stderr, "pentect: a value would be in the arguments"), len(jobs))
 }
 
 func TestExecRefusesBeforeAnythingRuns(t *testing.T) {

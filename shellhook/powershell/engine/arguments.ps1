@@ -3,6 +3,8 @@
 function Deny-Argument([string]$Kind, [string]$Place) {
     switch ($Kind) {
         'Evaluator' { Deny "${Place}a value would become part of the code that is made from a string" 'call the command itself, or put the code in single quotes' }
+        'Spreader' { Deny "${Place}a value that is piped to xargs or parallel would be in a program's arguments" 'pipe the value to the program itself' }
+        'Shell' { Deny "${Place}a value would become part of the code that is piped to a shell" 'put the code in single quotes, after -c' }
         'Starter' { Deny "${Place}a value would be in a new process's arguments, which other processes can read" 'call the program itself, or pass the value with -Environment' }
         default { Deny "${Place}a value would be in the arguments of a program in a job or a script block" 'pipe the value to the program, or call the program directly' }
     }
@@ -28,10 +30,28 @@ function Get-CommandWord([Rewrite]$Rewrite, [CommandAst]$Command, [string]$Kind)
     }
 }
 
+# Returns Spreader if a program makes arguments of its input, and Shell if it runs it as code.
+function Get-InputUse([CommandAst]$Command) {
+    $name = Get-ProgramName $Command
+    if ($name -in 'xargs', 'parallel') { return 'Spreader' }
+    if ($name -notin 'sh', 'bash', 'dash', 'zsh', 'pwsh') { return }
+    $words = @($Command.CommandElements.Extent.Text | Select-Object -Skip 1)
+    if ($words -ceq '-s' -or $words[-1] -eq '-' -or -not ($words -notlike '-*')) { 'Shell' }
+}
+
+function Confirm-Input([Rewrite]$Rewrite, [CommandAst]$Command, [string]$Place) {
+    $first = $Command.Parent.PipelineElements[0]
+    $use = $first -eq $Command ? $null : (Get-InputUse $Command)
+    if (-not $use) { return }
+    $source = $first -is [CommandExpressionAst] ? $first : ($first.GetCommandName() -in $TextCommands ? $first.CommandElements : @())
+    if ((Merge-Word $Rewrite $source).Bindings) { Deny-Argument $use $Place }
+}
+
 function Confirm-Command([Rewrite]$Rewrite, [CommandAst]$Command, [string]$Kind, [switch]$InJob) {
     $place = "line $($Command.Extent.StartLineNumber): "
     if ($Command.Extent.Text -like '*env:PENTECT_*') { Confirm-Expanded $Command $place }
     if (-not $Rewrite.References.Count -or ($Kind -eq 'Unknown' -and -not $InJob)) { return }
+    Confirm-Input $Rewrite $Command $place
     foreach ($element in $Command.CommandElements) {
         $block = $Kind -eq 'Program' -and $element -is [ScriptBlockExpressionAst]
         if ($block -and $Rewrite.References.Where({ Test-Within $_ $element })) { Deny-Argument $Kind $place }
@@ -54,21 +74,60 @@ function Get-Operand([CommandAst]$Command) {
     }
 }
 
+# Reports whether an operand is the text after --%, and names a variable.
+function Test-Verbatim([Ast]$Operand) {
+    if ($Operand -isnot [StringConstantExpressionAst] -or $Operand.Value -notlike '*%*%*') { return $false }
+    $elements = $Operand.Parent.CommandElements
+    $elements -and $elements[-1] -eq $Operand -and $elements[-2].Extent.Text -eq '--%'
+}
+
 # Returns the letter that tells Resolve-PentectProgram what an operand is: Plain text, a Glob
-# that stays in place for PowerShell to expand, a Dynamic expression, or one known to be Secret.
+# or %NAME% that stays in place for PowerShell to expand, a Dynamic expression, or one known to be Secret.
 function Get-OperandKind([Rewrite]$Rewrite, [Ast]$Operand) {
+    if (Test-Verbatim $Operand) { return 'G' }
     if ($Operand -is [ConstantExpressionAst] -or $Operand -is [CommandParameterAst] -or $Operand -is [ScriptBlockExpressionAst]) { return 'P' }
     if ($Rewrite.References.Count -and (Merge-Word $Rewrite $Operand).Bindings) { return 'S' }
     $glob = $Operand.StringConstantType -eq 'BareWord' -and $Operand.Value -match '^~|[*?[]' -and $Operand.Value -notlike '*$(*'
     $glob ? 'G' : 'D'
 }
 
+function Get-CommandHead([CommandAst]$Command) {
+    $head = $Command.CommandElements[0]
+    $head -is [StringConstantExpressionAst] ? (Format-OneLine $head.Value) : [Range]::new($head.Extent)
+}
+
+# Returns the parts of two texts: the command's words as expressions to evaluate, and its arguments with a
+# numbered variable in place of each expression. -Code has plain strings passed that way too.
+function Split-Command([CommandAst]$Command, [string]$Kinds, [string]$Prefix, [switch]$Code) {
+    $operands = @(Get-Operand $Command)
+    $evaluated = [List[object]]@(Get-CommandHead $Command)
+    $passed = [List[object]]::new()
+    $at = $Command.CommandElements[0].Extent.EndOffset
+    for ($i = 0; $i -lt $operands.Count; $i++) {
+        $operand = $operands[$i]
+        $extent = $operand.Extent
+        $plain = $Kinds[$i] -eq 'P' -and -not ($Code -and $operand -is [StringConstantExpressionAst])
+        $evaluated.Add(' ')
+        if ($plain) { $evaluated.Add((Format-OneLine ($operand -is [StringConstantExpressionAst] ? $operand.Value : $extent.Text))) }
+        elseif ($operand.Splatted) { $evaluated.Add('$' + $extent.Text.Substring(1)) }
+        elseif (Test-Verbatim $operand) { $evaluated.Add("([Environment]::ExpandEnvironmentVariables($(Format-OneLine $operand.Value)))") }
+        else { $evaluated.Add([Range]::new($extent)) }
+        if ($plain -or $Kinds[$i] -eq 'G') { continue }
+        $variable = "global:$Prefix$($i + 1)"
+        $passed.Add([Range]::new($at, $extent.StartOffset))
+        $passed.Add($operand.Splatted ? "@$variable" : ($operand -is [ExpandableStringExpressionAst] ? "`"`$$variable`"" : "`$$variable"))
+        $at = $extent.EndOffset
+    }
+    $passed.Add([Range]::new($at, $Command.Extent.EndOffset))
+    $evaluated, $passed
+}
+
+function Get-CallOperator([CommandAst]$Command) { $Command.InvocationOperator -eq 'Dot' ? '.' : '&' }
+
 # prog -a $x "$y" becomes & (Resolve-PentectProgram ...) @lead -a $1 "$2". The arguments are
 # evaluated once, before the program is chosen, and PowerShell still passes them in its own way.
 function Edit-Program([Rewrite]$Rewrite, [CommandAst]$Command, [string]$Kind) {
-    $head = $Command.CommandElements[0]
-    $name = $head -is [StringConstantExpressionAst] ? (Format-OneLine $head.Value) : [Range]::new($head.Extent)
-    $filter = @(Format-InputFilter $Rewrite $Command $name)
+    $filter = @(Format-InputFilter $Rewrite $Command (Get-CommandHead $Command))
     $operands = @(Get-Operand $Command)
     $kinds = -join @(foreach ($operand in $operands) { Get-OperandKind $Rewrite $operand })
     $byName = $Kind -in 'Program', 'Unknown' -and (Add-NamedUse $Rewrite $Command $operands)
@@ -76,37 +135,22 @@ function Edit-Program([Rewrite]$Rewrite, [CommandAst]$Command, [string]$Kind) {
         if ($filter) { Add-Edit $Rewrite ([Range]::new($Command.Extent)) ($filter + [Range]::new($Command.Extent)) }
         return
     }
-    $evaluated = [List[object]]::new()
-    $passed = [List[object]]::new()
-    $at = $head.Extent.EndOffset
-    for ($i = 0; $i -lt $operands.Count; $i++) {
-        $operand = $operands[$i]
-        $extent = $operand.Extent
-        $plain = $kinds[$i] -eq 'P' -and -not ($Kind -eq 'Evaluator' -and $operand -is [StringConstantExpressionAst])
-        $evaluated.Add(' ')
-        if ($plain) { $evaluated.Add((Format-OneLine ($operand -is [StringConstantExpressionAst] ? $operand.Value : $extent.Text))) }
-        elseif ($operand.Splatted) { $evaluated.Add('$' + $extent.Text.Substring(1)) }
-        else { $evaluated.Add([Range]::new($extent)) }
-        if ($plain -or $kinds[$i] -eq 'G') { continue }
-        $variable = "global:__PENTECT$($i + 1)"
-        $passed.Add([Range]::new($at, $extent.StartOffset))
-        $passed.Add($operand.Splatted ? "@$variable" : ($operand -is [ExpandableStringExpressionAst] ? "`"`$$variable`"" : "`$$variable"))
-        $at = $extent.EndOffset
-    }
-    $passed.Add([Range]::new($at, $Command.Extent.EndOffset))
-    $operator = $Command.InvocationOperator -eq 'Dot' ? '.' : '&'
-    $open = "$operator (Resolve-PentectProgram 'P$kinds' -ByName:`$$byName -Words (Get-PentectWord "
-    Add-Edit $Rewrite ([Range]::new($Command.Extent)) ($filter + $open + $name + $evaluated + ')) @global:__PENTECT0' + $passed)
+    $evaluated, $passed = Split-Command $Command $kinds __PENTECT -Code:($Kind -eq 'Evaluator')
+    $open = "$(Get-CallOperator $Command) (Resolve-PentectProgram 'P$kinds' -ByName:`$$byName -Words (Get-PentectWord "
+    Add-Edit $Rewrite ([Range]::new($Command.Extent)) ($filter + $open + $evaluated + ')) @global:__PENTECT0' + $passed)
 }
 
 # Reports whether a program is told a binding's name, as in printenv NAME or in inline code.
-function Add-NamedUse([Rewrite]$Rewrite, [CommandAst]$Command, [Ast[]]$Operands) {
+function Add-NamedUse([Rewrite]$Rewrite, [CommandAst]$Command, [Ast[]]$Operands, [switch]$InJob) {
     if ($Command.Extent.Text -cnotmatch 'PENTECT_|\$' -or (Get-ProgramName $Command) -eq 'pentect' -or $Rewrite.Text -cnotmatch 'PENTECT_') { return $false }
     $texts = @(foreach ($operand in $Operands) { (Get-Word $Rewrite $operand).Text })
     if (-not ($texts -cmatch 'PENTECT_[A-Z]|<<[A-Z]')) { return $false }
     $name = $Command.GetCommandName()
     if ($name -and $script:run) {
         $uses = @(Invoke-Helper named (@("line $($Command.Extent.StartLineNumber): ", $name) + $texts))
+        if ($uses -and $InJob) {
+            Deny "line $($Command.Extent.StartLineNumber): a program in a job cannot look up a binding" "set a variable for it: `$env:NAME = `$env:$($uses[0])"
+        }
         for ($i = 0; $i -lt $uses.Count; $i += 3) { Add-Use $Rewrite $uses[$i] $Command $uses[$i + 1] $uses[$i + 2] }
     }
     $true
@@ -119,5 +163,5 @@ function Format-InputFilter([Rewrite]$Rewrite, [CommandAst]$Command, [object]$Na
     if ($index -lt 1) { return }
     if ((Get-CommandKind $Rewrite $elements[$index - 1]) -in 'Program', 'Unknown' -and (Get-CommandKind $Rewrite $Command) -ne 'Evaluator') { return }
     if ($Name -is [Range] -and $Command.CommandElements[0] -isnot [VariableExpressionAst]) { return }
-    'ConvertTo-PentectInput -Receiver ', $Name, ' | '
+    "ConvertTo-PentectInput -Use '$(Get-InputUse $Command)' -Receiver ", $Name, ' | '
 }

@@ -8,7 +8,7 @@ function Test-Compiler([InvokeMemberExpressionAst]$Call) {
 }
 
 function Edit-Compiler([Rewrite]$Rewrite, [InvokeMemberExpressionAst]$Call) {
-    if ($Rewrite.HasJobs -and (Get-JobCommand $Call)) { return }
+    if (Test-InJob $Rewrite $Call) { return }
     $converter = $Call.Member.Value -eq 'ExpandString' ? 'ConvertTo-PentectTemplate' : "ConvertTo-PentectCode -MayTravel:`$$($Rewrite.HasJobs)"
     $range = [Range]::new($Call.Arguments[0].Extent)
     Add-Edit $Rewrite $range ("($converter (", $range, '))')
@@ -25,7 +25,7 @@ function Format-Code([string]$Text) {
 # -MayTravel leaves it alone, for a job would not know the engine's commands.
 function ConvertTo-PentectCode([string]$Text, [switch]$MayTravel) {
     if ($Text.StartsWith('# pentect hook')) { return $Text }
-    if ($script:run.Used -and (Invoke-Helper secret "D$Text") -eq 'S') { Deny-Argument Evaluator }
+    if (Test-Secret $Text) { Deny-Argument Evaluator }
     # The last line lets the text past Register-CodeCheck.
     if ($Mention.IsMatch($Text)) { return "$(Format-Code $Text)`n# pentect: rewritten" }
     $problems = $null

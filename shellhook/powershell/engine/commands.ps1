@@ -1,7 +1,7 @@
 # Rewrites the commands that need more than a value in place: programs, the env: drive and transcripts.
 
 $SpecialCommands = @{
-    'Start-Process' = 'Starter'; 'Invoke-Expression' = 'Evaluator'
+    'Start-Process' = 'Starter'; 'Switch-Process' = 'Starter'; 'exec' = 'Starter'; 'Invoke-Expression' = 'Evaluator'
     'Start-Transcript' = 'Transcript'; 'Stop-Transcript' = 'Transcript'
     'Get-Item' = 'Reader'; 'Get-Content' = 'Reader'; 'Get-ChildItem' = 'Reader'; 'Test-Path' = 'Reader'
 }
@@ -11,10 +11,7 @@ function Get-ProgramName([CommandAst]$Command) {
 }
 
 function Find-Command([object]$Name) {
-    $PSModuleAutoLoadingPreference = 'None' # or a miss reads every installed module
-    if ($Name -is [string]) {
-        $Name = $ExecutionContext.InvokeCommand.GetCommand([WildcardPattern]::Escape($Name), 'All')
-    }
+    if ($Name -is [string]) { $Name = Find-PentectCommand $Name }
     if ($Name -is [AliasInfo]) { $Name.ResolvedCommand ?? $Name.Definition } else { $Name }
 }
 
@@ -24,10 +21,11 @@ function Get-KindByName([object]$Name) {
     if ($Name -is [string]) {
         $special = $SpecialCommands[$Name -replace '^Microsoft\.PowerShell\.\w+\\']
         if ($special) { return $special }
-        if ($Name -cmatch '^[A-Z][A-Za-z]+-[A-Z]\w+$' -or $Name -like '*.ps1') { return 'Inside' }
+        if ($Name -like '*.ps1') { return 'Inside' }
     }
     $found = Find-Command $Name
-    if ($null -eq $found) { return 'Unknown' }
+    # A name of this shape belongs to a module that is not loaded yet.
+    if ($null -eq $found) { return $Name -cmatch '^[A-Z][A-Za-z]+-[A-Z]\w+$' ? 'Inside' : 'Unknown' }
     if ($found -is [ApplicationInfo]) { return 'Program' }
     ($found -is [CmdletInfo] -or $found -is [string] ? $SpecialCommands["$found"] : $null) ?? 'Inside'
 }
@@ -35,20 +33,22 @@ function Get-KindByName([object]$Name) {
 function Get-CommandKind([Rewrite]$Rewrite, [CommandBaseAst]$Command) {
     if ($Command -isnot [CommandAst] -or $Command.CommandElements[0] -is [ScriptBlockExpressionAst]) { return 'Inside' }
     $name = $Command.GetCommandName()
-    if (-not $name) { return 'Unknown' }
-    if ($Rewrite.Functions.ContainsKey($name)) { return 'Inside' }
-    ($Rewrite.Words[$name] ??= Get-KindByName $name)
+    if (-not $name -or $Rewrite.Aliases.Contains($name)) { return 'Unknown' }
+    $kind = ($Rewrite.Words[$name] ??= Get-KindByName $name)
+    if (-not $Rewrite.Functions.ContainsKey($name)) { return $kind }
+    # The function hides the program only where its definition has run.
+    $kind -eq 'Program' ? 'Unknown' : 'Inside'
 }
 
 function Edit-Command([Rewrite]$Rewrite, [CommandAst]$Command) {
     $kind = Get-CommandKind $Rewrite $Command
     if ($kind -eq 'Inside') { return }
-    $inJob = $Rewrite.HasJobs -and (Get-JobCommand $Command)
+    $inJob = Test-InJob $Rewrite $Command
     if ($kind -eq 'Reader') { Edit-Reader $Rewrite $Command -InJob:$inJob }
     elseif ($kind -eq 'Transcript') { if (-not $inJob) { Edit-Scope $Rewrite $Command '' } }
     else {
         Confirm-Command $Rewrite $Command $kind -InJob:$inJob
-        if (-not $inJob) { Edit-Program $Rewrite $Command $kind }
+        if ($inJob) { Edit-JobProgram $Rewrite $Command $kind } else { Edit-Program $Rewrite $Command $kind }
     }
 }
 

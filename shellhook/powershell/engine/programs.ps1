@@ -4,16 +4,22 @@
 # Collects arguments as a command's parser reads them, and keeps arrays and nulls as they are.
 function Get-PentectWord { , $args }
 
+# Jobs run this as text too, without the engine's namespaces.
 function Expand-Word([object]$Word, [string]$Kind) {
-    if ($Word -is [IDictionary]) {
+    if ($Word -is [Collections.IDictionary]) {
         foreach ($key in $Word.Keys) {
             if ($Kind -ne 'Starter') { "-${key}:$($Word[$key])" } elseif ($key -like 'Arg*') { "$($Word[$key])" }
         }
-    } elseif ($Word -is [IList]) {
+    } elseif ($Word -is [Collections.IList]) {
         foreach ($item in $Word) { Expand-Word $item $Kind }
     } elseif ($null -ne $Word) {
         "$Word"
     }
+}
+
+# Reports whether one of the texts holds a value, once the run has been given any.
+function Test-Secret([string[]]$Texts) {
+    $script:run.Used -and $Texts -and 'S' -in (Invoke-Helper secret $Texts.ForEach({ "D$_" }))
 }
 
 # Returns each word's arguments, every one behind the letter S if it holds a value and P if not.
@@ -52,7 +58,7 @@ function Protect-Argument([string]$Kinds, [object[]]$Words, [bool]$ByName) {
     for ($i = 0; $i -lt $Words.Count; $i++) {
         $passed = @(foreach ($argument in $groups[$i]) { $answer.Dequeue() })
         if (-not ($groups[$i] -clike 'S*')) { continue }
-        if ($Kinds[$i] -eq 'G') { Deny 'a value would be in a file pattern among the arguments of a program' 'put the argument in double quotes' }
+        if ($Kinds[$i] -eq 'G') { Deny 'a value would be in a file pattern, or after --%, among the arguments of a program' 'write it as an argument in double quotes' }
         $Words[$i] = $Words[$i] -is [string] ? $passed[0] : $passed
     }
 }

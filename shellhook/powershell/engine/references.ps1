@@ -42,7 +42,6 @@ function Read-Tree([string]$Text, [string]$Path) {
     if ($problems) {
         Deny "line $($problems[0].Extent.StartLineNumber): the PowerShell text does not parse" $problems[0].Message
     }
-    $rewrite.HasJobs = $JobPattern.IsMatch($Text)
     $candidates = [List[Ast]]::new()
     # A delegate made from a method visits the nodes far faster than a script block.
     $nodes = [HashSet[Ast]]::new()
@@ -50,9 +49,12 @@ function Read-Tree([string]$Text, [string]$Path) {
         if ($node -is [VariableExpressionAst]) {
             $null = $rewrite.Variables.Add(($node.VariablePath.UserPath -replace '^\w+:'))
             if ($node.VariablePath.UserPath -like '*PENTECT_*') { $candidates.Add($node.Parent -is [UsingExpressionAst] ? $node.Parent : $node) }
-        } elseif ($node -is [CommandAst]) { $rewrite.Commands.Add($node) }
-        elseif ($node -is [InvokeMemberExpressionAst]) {
+        } elseif ($node -is [CommandAst]) {
+            $rewrite.Commands.Add($node)
+            if ($node.GetCommandName() -in 'Set-Alias', 'New-Alias', 'sal', 'nal') { $rewrite.Aliases.UnionWith([string[]]@(Get-Operand $node).Value) }
+        } elseif ($node -is [InvokeMemberExpressionAst]) {
             if ($node.Member.Value -eq 'GetEnvironmentVariable') { $candidates.Add($node) }
+            elseif ($node.Member.Value -eq 'Start') { $rewrite.Starts.Add($node) }
             elseif ($node.Member.Value -match 'Create|Script|Expand' -and (Test-Compiler $node)) { $rewrite.Compilers.Add($node) }
         } elseif ($node -is [AssignmentStatementAst]) { Add-Assignment $rewrite $node.Left $node }
         elseif ($node -is [ParameterAst]) { Add-Assignment $rewrite $node.Name $node }
@@ -63,6 +65,7 @@ function Read-Tree([string]$Text, [string]$Path) {
         if (Get-Binding $rewrite $node) { $rewrite.References.Add($node) }
         elseif ($node.Static -and $node.Arguments -and $node.Arguments[0] -isnot [StringConstantExpressionAst]) { $rewrite.Lookups.Add($node) }
     }
+    if ($JobPattern.IsMatch($Text)) { Find-Job $rewrite $nodes }
     $rewrite
 }
 
@@ -123,15 +126,18 @@ function Format-Fetch([Ast]$Node, [string]$Binding, [string]$Receiver, [bool]$Pi
 function Edit-Reference([Rewrite]$Rewrite, [Ast]$Node) {
     $binding, $receiver, $piped = (Get-Binding $Rewrite $Node), (Get-Receiver $Node), (Test-Piped $Rewrite $Node)
     $string = $Node.Parent -is [ExpandableStringExpressionAst] ? $Node.Parent : $null
-    $job = $Rewrite.HasJobs ? (Get-JobCommand $Node) : $null
+    $jobs = @(Get-JobStart $Rewrite $Node).Where({ -not (Test-InJob $Rewrite $_.Parent) })
     $passedOn = Test-PassedOn $Node $binding
     if ($passedOn) {
         $text = ConvertTo-Expandable (Format-Reference $binding)
         $text = $string ? $text : "`"$text`""
-    } elseif ($job) {
-        $Rewrite.Jobs[$job] ??= @{}
-        $Rewrite.Jobs[$job][$binding] = Format-Fetch $Node $binding $receiver $false
-        $text = "`${using:__$binding}"
+    } elseif ($jobs) {
+        $fetch = Format-Fetch $Node $binding $receiver $false
+        foreach ($job in $jobs) {
+            $Rewrite.Jobs[$job] ??= @{}
+            $Rewrite.Jobs[$job][$binding] = $fetch
+        }
+        $text = Format-JobValue $Rewrite $Node $binding $jobs[0] $fetch
     } else {
         $text = ($string ? '$' : '') + (Format-Fetch $Node $binding $receiver $piped)
     }
@@ -143,7 +149,7 @@ function Edit-Reference([Rewrite]$Rewrite, [Ast]$Node) {
 }
 
 function Edit-Lookup([Rewrite]$Rewrite, [InvokeMemberExpressionAst]$Call) {
-    if ($Rewrite.HasJobs -and (Get-JobCommand $Call)) { return }
+    if (Test-InJob $Rewrite $Call) { return }
     $arguments = foreach ($argument in $Call.Arguments) { ' (', [Range]::new($argument.Extent), ')' }
     Add-Edit $Rewrite ([Range]::new($Call.Extent)) (@("(Get-PentectNamed -Optional:`$$(Test-Optional $Call)") + $arguments + ')')
 }

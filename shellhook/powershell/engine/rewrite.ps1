@@ -4,18 +4,9 @@ function Get-Rewrite([string]$Text, [string]$Path) {
     $rewrite = Read-Tree (ConvertFrom-Handle $Text) $Path
     foreach ($command in $rewrite.Commands) { Edit-Command $rewrite $command }
     foreach ($call in $rewrite.Compilers) { Edit-Compiler $rewrite $call }
+    if ($Text -match $ProcessPattern) { Edit-ProcessStart $rewrite }
     Edit-AllReferences $rewrite
-    if ($Text -match 'Process(StartInfo)?\]::') {
-        foreach ($node in $rewrite.References) { Confirm-ProcessStart $rewrite $node }
-    }
     $rewrite
-}
-
-function Confirm-ProcessStart([Rewrite]$Rewrite, [Ast]$Node) {
-    $call = Get-Ancestor $Node ([InvokeMemberExpressionAst])
-    if ($call.Static -and $call.Expression.TypeName.Name -match '(^|\.)Process(StartInfo)?$' -and (Merge-Word $Rewrite $call.Arguments).Bindings) {
-        Deny-Argument Starter "line $($call.Extent.StartLineNumber): "
-    }
 }
 
 # A handle names one value, so it can be checked before anything runs. A name may be stored later,

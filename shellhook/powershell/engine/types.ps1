@@ -50,12 +50,18 @@ class Rewrite {
     # Calls of GetEnvironmentVariable whose name is not written out.
     [List[Ast]]$Lookups = [List[Ast]]::new()
     [List[Ast]]$Compilers = [List[Ast]]::new()
+    # Calls of a method named Start.
+    [List[Ast]]$Starts = [List[Ast]]::new()
     [hashtable]$Assignments = @{}
     [hashtable]$Functions = @{}
+    # The words of the commands that define an alias.
+    [HashSet[string]]$Aliases = [HashSet[string]]::new([StringComparer]::OrdinalIgnoreCase)
     [hashtable]$Words = @{}
     [HashSet[string]]$Variables = [HashSet[string]]::new([StringComparer]::OrdinalIgnoreCase)
     [bool]$HasJobs
-    # For each command that starts a job: by binding, the code that fetches the value.
+    # For each block, function or pipeline that runs in another runspace: the nodes that send it there.
+    [hashtable]$JobStarts = @{}
+    # For each command or pipeline that starts a job: by binding, the code that fetches the value.
     [hashtable]$Jobs = @{}
     # The programs whose arguments have their entries in Uses, and the words that have been quoted.
     [HashSet[Ast]]$Explained = [HashSet[Ast]]::new()

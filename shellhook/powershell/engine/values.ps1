@@ -67,16 +67,17 @@ function Exit-PentectScope {
 }
 
 # PowerShell ends each string that it pipes to a program with a newline. A value that is
-# the whole input goes as its exact bytes.
+# the whole input goes as its exact bytes. Use is what Get-InputUse says of the receiver.
 function ConvertTo-PentectInput {
     [CmdletBinding()]
-    param([object]$Receiver, [Parameter(ValueFromPipeline)][object]$InputObject)
+    param([object]$Receiver, [string]$Use, [Parameter(ValueFromPipeline)][object]$InputObject)
     begin {
         $kind = $script:run ? (Get-KindByName $Receiver) : 'Inside'
         $first = $kind -eq 'Program'
         $held = $null
     }
     process {
+        if ($Use -and $kind -eq 'Program' -and (Test-Secret (Expand-Word $InputObject))) { Deny-Argument $Use }
         if ($null -ne $held) { $held; $held = $null }
         if ($kind -eq 'Evaluator') { ConvertTo-PentectCode $InputObject }
         elseif ($first -and $InputObject -is [string] -and $script:run.Values.ContainsKey($InputObject)) { $held = $InputObject }

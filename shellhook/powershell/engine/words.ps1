@@ -34,16 +34,19 @@ function Get-StringWord([Rewrite]$Rewrite, [ExpandableStringExpressionAst]$Node)
     $word
 }
 
-# A variable stands for the last assignment above it that its scope can see.
-function Get-VariableWord([Rewrite]$Rewrite, [VariableExpressionAst]$Node) {
+# Returns the last assignment above a variable that its scope can see.
+function Get-Source([Rewrite]$Rewrite, [VariableExpressionAst]$Node) {
     $statements = $Rewrite.Assignments[$Node.VariablePath.UserPath -replace '^(global|script|local|private):']
-    $source = $null
-    for ($i = $statements.Count - 1; $i -ge 0 -and -not $source; $i--) {
+    for ($i = $statements.Count - 1; $i -ge 0; $i--) {
         $statement = $statements[$i]
         if (($statement -is [ForEachStatementAst] ? $statement.Condition : $statement).Extent.EndOffset -gt $Node.Extent.StartOffset) { continue }
         $scope = $statement.Parent -is [FunctionDefinitionAst] ? $statement.Parent : (Get-Ancestor $statement ([ScriptBlockAst]))
-        if (Test-Within $Node $scope) { $source = $statement }
+        if (Test-Within $Node $scope) { return $statement }
     }
+}
+
+function Get-VariableWord([Rewrite]$Rewrite, [VariableExpressionAst]$Node) {
+    $source = Get-Source $Rewrite $Node
     if ($source -is [ForEachStatementAst]) { return Merge-Word $Rewrite $source.Condition }
     if ($source -isnot [AssignmentStatementAst]) { return [Word]@{ Text = $Unknown } }
     if (-not $Rewrite.Words.ContainsKey($source)) {

@@ -1,0 +1,34 @@
+# Keeps values out of the arguments of a process that is started through [Diagnostics.Process].
+
+$ProcessPattern = 'Diagnostics\.Process|\[Process(StartInfo)?\]|New-Object\s+Process'
+
+function Test-ProcessType([InvokeMemberExpressionAst]$Call) {
+    $Call.Static -and $Call.Expression.TypeName.Name -match '(^|\.)Process(StartInfo)?$'
+}
+
+function Edit-ProcessStart([Rewrite]$Rewrite) {
+    foreach ($node in $Rewrite.References) {
+        $call = Get-Ancestor $node ([InvokeMemberExpressionAst])
+        if ($call -and (Test-ProcessType $call) -and (Merge-Word $Rewrite $call.Arguments).Bindings) {
+            Deny-Argument Starter "line $($call.Extent.StartLineNumber): "
+        }
+    }
+    foreach ($call in $Rewrite.Starts) {
+        if (Test-InJob $Rewrite $call) { continue }
+        # The arguments after the second are a user's name and password.
+        $checked = if (Test-ProcessType $call) { $call.Arguments | Select-Object -First 2 } elseif (-not $call.Static -and -not $call.Arguments) { $call.Expression }
+        foreach ($node in $checked) {
+            $range = [Range]::new($node.Extent)
+            Add-Edit $Rewrite $range ('(Confirm-PentectStart (', $range, '))')
+        }
+    }
+}
+
+# Returns its argument, unless a process started from it would have a value on its command line.
+function Confirm-PentectStart([object]$Source) {
+    $start = $Source -is [Diagnostics.Process] ? $Source.StartInfo : $Source
+    $words = if ($start -is [Diagnostics.ProcessStartInfo]) { $start.FileName, $start.Arguments, $start.ArgumentList }
+    elseif ($start -is [string] -or $start -is [IList]) { $start }
+    if (Test-Secret (Expand-Word $words)) { Deny-Argument Starter }
+    , $Source
+}
