@@ -54,6 +54,7 @@ type analysis struct {
 	bodies    []*body
 	traps     []*code
 	aliases   map[string]string
+	disabled  []string          // the builtins that `enable -n` may have turned into programs
 	inherited map[string]string // the source of functions that the hook's shell had
 	redefined map[string]*text  // those of them that were analysed
 

@@ -142,6 +142,9 @@ func (a *analysis) dispatch(c *call) {
 		a.rehearse(text)
 	}
 	if isBuiltin(name.text) && !c.replaces {
+		if slices.Contains(a.disabled, name.text) && c.args.any().taint == secret {
+			a.refuse(fault.New(named(c.args.any())+" would be in the arguments of "+name.text+", which `enable -n` makes a program", "leave the builtin on"))
+		}
 		a.use(c.args.any(), name.text, viaShell)
 		a.builtin(name.text, c.args[1:])
 		return

@@ -86,8 +86,15 @@ func (a *analysis) checkInput(c *call, name string, args []string, input field) 
 			a.refuse(err)
 		}
 	}
+	if name != "xargs" && name != "parallel" {
+		return
+	}
+	for _, arg := range c.args[1:] {
+		if listed := a.content(arg); listed.taint == secret {
+			a.refuse(errInputAsArguments(name, listed))
+		}
+	}
 	switch {
-	case name != "xargs" && name != "parallel":
 	case input.taint == secret:
 		a.refuse(errInputAsArguments(name, input))
 	case input.taint == suspect && !c.fixed:
