@@ -225,8 +225,21 @@ func (a *analysis) finishBackquotes() {
 			}
 		}
 		t.replace(start, start+1, "$( ")
-		t.replace(end-1, end, ")")
+		t.replace(closingOf(sub), end, ")")
 	}
+}
+
+// closingOf returns where the last backquote stands, or else the comment before it, which a parenthesis would not end.
+func closingOf(sub *syntax.CmdSubst) int {
+	_, end := span(sub)
+	for node := range syntax.Preorder(sub) {
+		if comment, ok := node.(*syntax.Comment); ok {
+			if from, to := span(comment); to >= end-1 {
+				return from
+			}
+		}
+	}
+	return end - 1
 }
 
 func (a *analysis) checkHandles() {
