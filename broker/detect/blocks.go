@@ -206,7 +206,8 @@ func (s *Scanner) column(f field, i int) {
 func (s *Scanner) row(i int) bool {
 	b := s.block
 	inCell := func(c byte) bool { return c != b.separator && !isBreak(c) }
-	if rule := s.run(i, oneOf("-+|:= "), maxContext); rule > i+2 && isBreak(s.at(rule)) {
+	// An unfinished line that looks like a rule may yet be a row, whose cell has to be held.
+	if rule := s.run(i, oneOf("-+|:= "), maxContext); rule > i+2 && isBreak(s.at(rule)) && !s.starved {
 		return true
 	}
 	var start, end int
