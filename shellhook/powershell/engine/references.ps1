@@ -51,7 +51,9 @@ function Read-Tree([string]$Text, [string]$Path) {
             if ($node.VariablePath.UserPath -like '*PENTECT_*') { $candidates.Add($node.Parent -is [UsingExpressionAst] ? $node.Parent : $node) }
         } elseif ($node -is [CommandAst]) {
             $rewrite.Commands.Add($node)
-            if ($node.GetCommandName() -in 'Set-Alias', 'New-Alias', 'sal', 'nal') { $rewrite.Aliases.UnionWith([string[]]@(Get-Operand $node).Value) }
+            if ($node.GetCommandName() -in 'Set-Alias', 'New-Alias', 'sal', 'nal') {
+                foreach ($word in Get-Operand $node) { $null = $rewrite.Aliases.Add($word.Value) }
+            }
         } elseif ($node -is [InvokeMemberExpressionAst]) {
             if ($node.Member.Value -eq 'GetEnvironmentVariable') { $candidates.Add($node) }
             elseif ($node.Member.Value -eq 'Start') { $rewrite.Starts.Add($node) }
