@@ -52,7 +52,7 @@ function Read-Tree([string]$Text, [string]$Path) {
         } elseif ($node -is [CommandAst]) {
             $rewrite.Commands.Add($node)
             if ($node.GetCommandName() -in 'Set-Alias', 'New-Alias', 'sal', 'nal') {
-                foreach ($word in Get-Operand $node) { $null = $rewrite.Aliases.Add($word.Value) }
+                $null = $rewrite.Aliases.Add([StaticParameterBinder]::BindCommand($node).BoundParameters['Name'].ConstantValue)
             }
         } elseif ($node -is [InvokeMemberExpressionAst]) {
             if ($node.Member.Value -eq 'GetEnvironmentVariable') { $candidates.Add($node) }

@@ -54,7 +54,7 @@ class Rewrite {
     [List[Ast]]$Starts = [List[Ast]]::new()
     [hashtable]$Assignments = @{}
     [hashtable]$Functions = @{}
-    # The words of the commands that define an alias.
+    # The names of the aliases that the text defines.
     [HashSet[string]]$Aliases = [HashSet[string]]::new([StringComparer]::OrdinalIgnoreCase)
     [hashtable]$Words = @{}
     [HashSet[string]]$Variables = [HashSet[string]]::new([StringComparer]::OrdinalIgnoreCase)
