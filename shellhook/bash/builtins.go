@@ -54,21 +54,20 @@ func (a *analysis) builtin(name string, args value) {
 		a.waits = true
 	case "shopt":
 		a.runtime.lastPipe = a.runtime.lastPipe || strings.Contains(args.joined(" ").text, "lastpipe")
-	case "enable":
-		a.refuseAsCode(args.any(), name)
-		if words := strings.Fields(args.joined(" ").text); slices.Contains(words, "-n") {
-			a.disabled = append(a.disabled, words...)
-		}
 	case "alias":
 		for _, arg := range args {
 			alias, text, _ := strings.Cut(arg.text, "=")
 			a.aliases[alias] = strings.ReplaceAll(text, unknown, "_")
 		}
 		fallthrough
-	case "eval", "trap", "bind", "complete", "compgen", "fc", "history", "hash", "jobs", "exec", "command", "builtin":
+	case "eval", "trap", "bind", "complete", "compgen", "fc", "history", "hash", "enable", "jobs", "exec", "command", "builtin":
 		a.refuseAsCode(args.any(), name)
-		if name == "eval" || mentions(args.joined(" ").text) {
+		text := args.joined(" ").text
+		if name == "eval" || mentions(text) {
 			a.unseen()
+		}
+		if name == "enable" && slices.Contains(strings.Fields(text), "-n") {
+			a.disabled = append(a.disabled, strings.Fields(text)...)
 		}
 	}
 }
