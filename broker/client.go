@@ -93,6 +93,9 @@ func (c *Client) clone(stream *StreamOptions) (*Client, error) {
 // Session returns the session that c belongs to.
 func (c *Client) Session() *Session { return c.session }
 
+// Instance tells this broker process from any other.
+func (c *Client) Instance() string { return c.instance }
+
 // Close ends the connection.
 func (c *Client) Close() error { return c.conn.Close() }
 

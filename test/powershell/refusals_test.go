@@ -67,6 +67,9 @@ func TestRefusals(t *testing.T) {
 		{`$c = @{ key = $env:PENTECT_T }; "printf $($c.key)" | sh`, "part of the code", false},
 		{`$c = @{ key = $env:PENTECT_T }; [Diagnostics.Process]::Start('printf', $c.key)`, argv, false},
 		{`$p = New-Object Diagnostics.Process; $p.StartInfo.FileName = 'printf'; $p.StartInfo.ArgumentList.Add($env:PENTECT_T); $p.Start()`, argv, false},
+		{`function Send($Key) { Invoke-Expression "printf $Key" }; $copy = "$function:Send"; Send $env:PENTECT_T`, "part of the code", false},
+		{`function Send($Key) { & ([scriptblock]::Create("printf $Key")) }; $copy = "$function:Send"; Send $env:PENTECT_T`, "part of the code", false},
+		{`function Send($Key) { [Diagnostics.Process]::Start('printf', $Key) }; $copy = "$function:Send"; Send $env:PENTECT_T`, argv, false},
 		{`d $env:PENTECT_BINARY`, "not UTF-8", false},
 		{`$key = $env:PENTECT_T; pentect stop; d $env:PENTECT_P`, "broker has stopped", false},
 	}
@@ -98,11 +101,23 @@ func TestProgramsInJobsAreCheckedAsTheyStart(t *testing.T) {
 		`Start-ThreadJob { param($Key) printf "k=$Key" } -ArgumentList $env:PENTECT_T | Receive-Job -Wait`,
 		`$block = { Start-Process printf $args[0] }; Start-ThreadJob $block -ArgumentList $env:PENTECT_T | Receive-Job -Wait`,
 		`$c = @{ key = $env:PENTECT_T }; (printf $c.key &) | Receive-Job -Wait`,
+		`$env:PENTECT_T | ForEach-Object -Parallel { Invoke-Expression "printf $_" }`,
+		`$env:PENTECT_T | ForEach-Object -Parallel { $_ | xargs true }`,
+		`$env:PENTECT_T | ForEach-Object -Parallel { [Diagnostics.Process]::Start('printf', $_) }`,
 	}
 	script := s.Write("jobs.ps1", hook+strings.Join(jobs, "\n"))
 	result, execs := s.Trace(s.Command("pwsh", "-NoProfile", "-File", script))
 	harness.Lacks(t, harness.Arguments(execs), s.token, "printf")
 	harness.Equal(t, strings.Count(s.hidden(result).Stderr, "pentect: a value would be in the arguments"), len(jobs))
+}
+
+// The job's check starts a new broker, which does not know the value. The trace lasts until that one stops too.
+func TestJobStartsNoProgramOnceTheBrokerHasStopped(t *testing.T) {
+	s := newShell(t)
+	script := s.Write("job.ps1", hook+`$env:PENTECT_T | ForEach-Object -Parallel { pentect stop; try { printf $_ } catch { "$_" > refusal }; pentect stop }`)
+	_, execs := s.Trace(s.Command("pwsh", "-NoProfile", "-File", script))
+	harness.Lacks(t, harness.Arguments(execs), s.token, "printf")
+	harness.Contains(t, s.Read("refusal"), "cannot be checked")
 }
 
 func TestExecRefusesBeforeAnythingRuns(t *testing.T) {

@@ -91,53 +91,46 @@ function Get-OperandKind([Rewrite]$Rewrite, [Ast]$Operand) {
     $glob ? 'G' : 'D'
 }
 
-function Get-CommandHead([CommandAst]$Command) {
+# prog -a $x "$y" becomes & (Resolve-PentectProgram ...) @lead -a $1 "$2". The arguments are
+# evaluated once, before the program is chosen, and PowerShell still passes them in its own way.
+function Edit-Program([Rewrite]$Rewrite, [CommandAst]$Command, [string]$Kind) {
     $head = $Command.CommandElements[0]
-    $head -is [StringConstantExpressionAst] ? (Format-OneLine $head.Value) : [Range]::new($head.Extent)
-}
-
-# Returns the parts of two texts: the command's words as expressions to evaluate, and its arguments with a
-# numbered variable in place of each expression. -Code has plain strings passed that way too.
-function Split-Command([CommandAst]$Command, [string]$Kinds, [string]$Prefix, [switch]$Code) {
+    $name = $head -is [StringConstantExpressionAst] ? (Format-OneLine $head.Value) : [Range]::new($head.Extent)
     $operands = @(Get-Operand $Command)
-    $evaluated = [List[object]]@(Get-CommandHead $Command)
+    $travels = Test-MayTravel $Rewrite $Command
+    $byName = $Kind -in 'Program', 'Unknown' -and (Add-NamedUse $Rewrite $Command $operands -InJob:$travels)
+    if ($travels -and -not (Test-OnThisMachine $Rewrite $Command)) { return }
+    $filter = @(Format-InputFilter $Rewrite $Command $name)
+    $kinds = -join @(foreach ($operand in $operands) { Get-OperandKind $Rewrite $operand })
+    if ($kinds -notmatch '[GDS]' -and -not $byName -and $Kind -ne 'Evaluator') {
+        if ($filter) { Add-Edit $Rewrite ([Range]::new($Command.Extent)) ($filter + [Range]::new($Command.Extent)) }
+        return
+    }
+    # Before an &, a variable that exists here would be copied from here.
+    $prefix = $travels -and @(Get-JobStart $Rewrite $Command).Where({ $_ -is [ChainableAst] }) ? '__PENTECT_BACKGROUND' : '__PENTECT'
+    $evaluated = [List[object]]::new()
     $passed = [List[object]]::new()
-    $at = $Command.CommandElements[0].Extent.EndOffset
+    $at = $head.Extent.EndOffset
     for ($i = 0; $i -lt $operands.Count; $i++) {
         $operand = $operands[$i]
         $extent = $operand.Extent
-        $plain = $Kinds[$i] -eq 'P' -and -not ($Code -and $operand -is [StringConstantExpressionAst])
+        $plain = $kinds[$i] -eq 'P' -and -not ($Kind -eq 'Evaluator' -and $operand -is [StringConstantExpressionAst])
         $evaluated.Add(' ')
         if ($plain) { $evaluated.Add((Format-OneLine ($operand -is [StringConstantExpressionAst] ? $operand.Value : $extent.Text))) }
         elseif ($operand.Splatted) { $evaluated.Add('$' + $extent.Text.Substring(1)) }
         elseif (Test-Verbatim $operand) { $evaluated.Add("([Environment]::ExpandEnvironmentVariables($(Format-OneLine $operand.Value)))") }
         else { $evaluated.Add([Range]::new($extent)) }
-        if ($plain -or $Kinds[$i] -eq 'G') { continue }
-        $variable = "global:$Prefix$($i + 1)"
+        if ($plain -or $kinds[$i] -eq 'G') { continue }
+        $variable = "global:$prefix$($i + 1)"
         $passed.Add([Range]::new($at, $extent.StartOffset))
         $passed.Add($operand.Splatted ? "@$variable" : ($operand -is [ExpandableStringExpressionAst] ? "`"`$$variable`"" : "`$$variable"))
         $at = $extent.EndOffset
     }
     $passed.Add([Range]::new($at, $Command.Extent.EndOffset))
-    $evaluated, $passed
-}
-
-function Get-CallOperator([CommandAst]$Command) { $Command.InvocationOperator -eq 'Dot' ? '.' : '&' }
-
-# prog -a $x "$y" becomes & (Resolve-PentectProgram ...) @lead -a $1 "$2". The arguments are
-# evaluated once, before the program is chosen, and PowerShell still passes them in its own way.
-function Edit-Program([Rewrite]$Rewrite, [CommandAst]$Command, [string]$Kind) {
-    $filter = @(Format-InputFilter $Rewrite $Command (Get-CommandHead $Command))
-    $operands = @(Get-Operand $Command)
-    $kinds = -join @(foreach ($operand in $operands) { Get-OperandKind $Rewrite $operand })
-    $byName = $Kind -in 'Program', 'Unknown' -and (Add-NamedUse $Rewrite $Command $operands)
-    if ($kinds -notmatch '[GDS]' -and -not $byName -and $Kind -ne 'Evaluator') {
-        if ($filter) { Add-Edit $Rewrite ([Range]::new($Command.Extent)) ($filter + [Range]::new($Command.Extent)) }
-        return
-    }
-    $evaluated, $passed = Split-Command $Command $kinds __PENTECT -Code:($Kind -eq 'Evaluator')
-    $open = "$(Get-CallOperator $Command) (Resolve-PentectProgram 'P$kinds' -ByName:`$$byName -Words (Get-PentectWord "
-    Add-Edit $Rewrite ([Range]::new($Command.Extent)) ($filter + $open + $evaluated + ')) @global:__PENTECT0' + $passed)
+    $operator = $Command.InvocationOperator -eq 'Dot' ? '.' : '&'
+    $resolve, $collect = $travels ? (Format-PortableResolver $prefix $Kind) : ('Resolve-PentectProgram', 'Get-PentectWord')
+    $open = "$operator ($resolve 'P$kinds' -ByName:`$$byName -Words ($collect "
+    Add-Edit $Rewrite ([Range]::new($Command.Extent)) ($filter + $open + $name + $evaluated + ")) @global:${prefix}0" + $passed)
 }
 
 # Reports whether a program is told a binding's name, as in printenv NAME or in inline code.
@@ -163,5 +156,6 @@ function Format-InputFilter([Rewrite]$Rewrite, [CommandAst]$Command, [object]$Na
     if ($index -lt 1) { return }
     if ((Get-CommandKind $Rewrite $elements[$index - 1]) -in 'Program', 'Unknown' -and (Get-CommandKind $Rewrite $Command) -ne 'Evaluator') { return }
     if ($Name -is [Range] -and $Command.CommandElements[0] -isnot [VariableExpressionAst]) { return }
-    "ConvertTo-PentectInput -Use '$(Get-InputUse $Command)' -Receiver ", $Name, ' | '
+    $convert = (Test-MayTravel $Rewrite $Command) ? (Format-PortableFilter) : 'ConvertTo-PentectInput'
+    "$convert -Use '$(Get-InputUse $Command)' -Receiver ", $Name, ' | '
 }

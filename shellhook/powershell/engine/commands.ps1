@@ -44,11 +44,11 @@ function Edit-Command([Rewrite]$Rewrite, [CommandAst]$Command) {
     $kind = Get-CommandKind $Rewrite $Command
     if ($kind -eq 'Inside') { return }
     $inJob = Test-InJob $Rewrite $Command
-    if ($kind -eq 'Reader') { Edit-Reader $Rewrite $Command -InJob:$inJob }
+    if ($kind -eq 'Reader') { Edit-Reader $Rewrite $Command -InJob:(Test-MayTravel $Rewrite $Command) }
     elseif ($kind -eq 'Transcript') { if (-not $inJob) { Edit-Scope $Rewrite $Command '' } }
     else {
         Confirm-Command $Rewrite $Command $kind -InJob:$inJob
-        if ($inJob) { Edit-JobProgram $Rewrite $Command $kind } else { Edit-Program $Rewrite $Command $kind }
+        Edit-Program $Rewrite $Command $kind
     }
 }
 

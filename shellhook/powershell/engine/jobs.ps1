@@ -52,7 +52,13 @@ function Get-JobStart([Rewrite]$Rewrite, [Ast]$Node) {
     }
 }
 
-function Test-InJob([Rewrite]$Rewrite, [Ast]$Node) { $Rewrite.JobStarts.Count -and @(Get-JobStart $Rewrite $Node).Count }
+# Reports whether a node may run in another runspace. A function, or a block in a variable, may also run here.
+function Test-MayTravel([Rewrite]$Rewrite, [Ast]$Node) { $Rewrite.JobStarts.Count -and @(Get-JobStart $Rewrite $Node).Count }
+
+# Reports whether a node runs nowhere else than in another runspace.
+function Test-InJob([Rewrite]$Rewrite, [Ast]$Node) {
+    $Rewrite.JobStarts.Count -and @(Get-JobStart $Rewrite $Node).Where({ Test-Within $Node $_ }).Count
+}
 
 function Test-OnThisMachine([Rewrite]$Rewrite, [Ast]$Node) { -not @(Get-JobStart $Rewrite $Node).Where({ Test-Remote $_ }) }
 

@@ -128,7 +128,7 @@ function Format-Fetch([Ast]$Node, [string]$Binding, [string]$Receiver, [bool]$Pi
 function Edit-Reference([Rewrite]$Rewrite, [Ast]$Node) {
     $binding, $receiver, $piped = (Get-Binding $Rewrite $Node), (Get-Receiver $Node), (Test-Piped $Rewrite $Node)
     $string = $Node.Parent -is [ExpandableStringExpressionAst] ? $Node.Parent : $null
-    $jobs = @(Get-JobStart $Rewrite $Node).Where({ -not (Test-InJob $Rewrite $_.Parent) })
+    $jobs = @(Get-JobStart $Rewrite $Node).Where({ -not (Test-MayTravel $Rewrite $_.Parent) })
     $passedOn = Test-PassedOn $Node $binding
     if ($passedOn) {
         $text = ConvertTo-Expandable (Format-Reference $binding)

@@ -90,6 +90,7 @@ class Run {
     [object]$Body
     [Diagnostics.Process]$Helper
     [int]$Requests
+    [object]$Instance # of the broker, once a job needs it
     [bool]$Used
     [Dictionary[string, byte[]]]$Values = [Dictionary[string, byte[]]]::new()
     [HashSet[string]]$Named

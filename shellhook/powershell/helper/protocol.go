@@ -86,6 +86,14 @@ func (s *Server) answer(request string) ([][]byte, error) {
 		return s.mask(fields)
 	case "secret":
 		return s.secret(fields)
+	case "instance":
+		return [][]byte{[]byte(s.client.Instance())}, nil
+	case "secret-at":
+		// A job asks through a process of its own, which may have found a broker that lacks the values.
+		if len(fields) == 0 || string(fields[0]) != s.client.Instance() {
+			return nil, broker.ErrBrokerGone
+		}
+		return s.secret(fields[1:])
 	case "tickets":
 		return s.issueTickets(fields)
 	case "show":
