@@ -63,7 +63,7 @@ func (k *keeper) hold(text []byte) {
 	if k.key != nil {
 		k.vault.Erase(*k.key)
 	}
-	k.key = &k.vault.Seal(text)[0]
+	k.key = new(k.vault.Seal(text))
 	for _, project := range k.projects {
 		project.stamps = nil
 	}

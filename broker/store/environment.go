@@ -55,7 +55,7 @@ func (env *environment) learn(v *vault.Vault, variable Variable) {
 	}
 	env.known[variable.Name] = nil
 	if variable.Set {
-		env.known[variable.Name] = &v.Seal(variable.Value)[0]
+		env.known[variable.Name] = new(v.Seal(variable.Value))
 	}
 	delete(env.wanted, variable.Name)
 }
@@ -123,7 +123,7 @@ func (env *environment) askAgain(problem error) {
 // WantedVariables returns the variables that Supply is waiting for.
 func (s *Store) WantedVariables() (names []string) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for _, st := range s.stacks {
 		names = slices.AppendSeq(names, maps.Keys(st.environment.wanted))
 	}
@@ -133,7 +133,7 @@ func (s *Store) WantedVariables() (names []string) {
 // Supply answers WantedVariables. The names get their values at the next Refresh.
 func (s *Store) Supply(variables []Variable) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for _, st := range s.stacks {
 		env := &st.environment
 		for _, variable := range variables {

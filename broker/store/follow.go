@@ -12,7 +12,7 @@ const maxPasses = 16
 // FilesChanged reports whether Refresh has anything to do.
 func (s *Store) FilesChanged() bool {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for _, st := range s.stacks {
 		if s.outdated(st) {
 			return true
@@ -34,7 +34,7 @@ func (s *Store) FilesChanged() bool {
 // Refresh brings the names that follow files up to date, and returns those that it bound anew.
 func (s *Store) Refresh(key identity.Key) (stored []Entry) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	return s.refresh(key)
 }
 

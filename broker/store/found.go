@@ -33,7 +33,7 @@ func (s *Store) Intern(key identity.Key, plain []byte, label string, copyOf []bi
 	}
 	s.foundBytes += len(plain)
 	v := s.register(key, plain, sum, label)
-	v.sealed, v.state, v.source, v.secrecy = s.vault.SealSoon(plain), Live, SourceDetected, detect.GradeFinding(plain)
+	v.sealed, v.state, v.source, v.secrecy = s.vault.Seal(plain), Live, SourceDetected, detect.GradeFinding(plain)
 	if why, ended := s.history.ended[v.handle.ID]; ended {
 		v.state = why // its sealed copy is never opened
 	}

@@ -34,7 +34,7 @@ type heldPointer struct {
 // KeepWholeHistory has the pointers say from now on which value each name had, also one that follows no file.
 func (s *Store) KeepWholeHistory() {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	s.pointersChanged = s.pointersChanged || !s.history.whole
 	s.history.whole = true
 }

@@ -29,7 +29,7 @@ type Import struct {
 // Import stores everything or nothing, and describes each name.
 func (s *Store) Import(view View, request Import) ([]Entry, error) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	place := view.homeOfStack(request.Files)
 	entries, err := s.importAt(view, place, request)
 	if err != nil {

@@ -29,7 +29,7 @@ type KeptProject struct {
 // was forgotten stays so until its value changes. At the addresses in prefer, the store overrides all that the session did.
 func (s *Store) LoadKept(key identity.Key, project KeptProject, prefer []Address) error {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for _, address := range prefer {
 		if n := s.at(tierKept, address); n != nil && n.state != Live {
 			s.remove(n, n.state)
@@ -108,7 +108,7 @@ const (
 // Keeping answers for each address.
 func (s *Store) Keeping(view View, addresses []Address) []Keeping {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	answers := make([]Keeping, len(addresses))
 	for i, address := range addresses {
 		d, declared := view.declaration(address.Dir, address.Name)
@@ -125,7 +125,7 @@ func (s *Store) Keeping(view View, addresses []Address) []Keeping {
 // OpenToKeep returns the values that the names at the addresses have now, for the caller to wipe.
 func (s *Store) OpenToKeep(addresses []Address) ([]Kept, error) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	values, sealed := make([]Kept, len(addresses)), make([]vault.Sealed, len(addresses))
 	for i, address := range addresses {
 		n := s.at(tierSession, address)
@@ -150,7 +150,7 @@ func (s *Store) OpenToKeep(addresses []Address) ([]Kept, error) {
 // DescribeKept describes the kept name at each address.
 func (s *Store) DescribeKept(addresses []Address) []Entry {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	entries := make([]Entry, len(addresses))
 	for i, address := range addresses {
 		entries[i] = Entry{Name: address.Name, Place: address.Place, State: Unknown}
@@ -164,7 +164,7 @@ func (s *Store) DescribeKept(addresses []Address) []Entry {
 // CompareKept returns an error unless each kept name has exactly that value.
 func (s *Store) CompareKept(values []Kept) error {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	sealed := make([]vault.Sealed, len(values))
 	for i, kept := range values {
 		n := s.at(tierKept, kept.Address)

@@ -202,7 +202,7 @@ type Location struct {
 // Locate returns where Put would bind each name.
 func (s *Store) Locate(view View, refs []bindings.Ref) []Location {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	locations := make([]Location, len(refs))
 	for i, ref := range refs {
 		locations[i] = s.locate(view, ref.Label())
@@ -228,7 +228,7 @@ func (s *Store) locate(view View, label string) Location {
 // OtherProject returns a folder outside the view's project that has names in a shared session, or "".
 func (s *Store) OtherProject(view View) (dir string) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for n := range s.allNames {
 		if view.Shared && n.inUse() && n.tier == tierSession && !Within(n.Dir, view.Root) && !Within(view.Root, n.Dir) {
 			dir = max(dir, n.Dir)

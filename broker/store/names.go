@@ -135,7 +135,7 @@ func (s *Store) release(n *name, why State) {
 }
 
 func (s *Store) kill(v *value, why State) {
-	s.killed = append(s.killed, v.sealed)
+	s.vault.Erase(v.sealed)
 	v.sealed, v.state = vault.Sealed{}, why
 	s.noteEnded(v.handle.ID, why)
 }
@@ -154,7 +154,7 @@ func (s *Store) holders(v *value) (names []*name) {
 // Forget drops a name, or a handle's value with all its names. It returns the handle of what the name had.
 func (s *Store) Forget(view View, ref bindings.Ref) (bindings.Handle, error) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	n, v, entry := s.findName(view, ref)
 	if n != nil {
 		s.release(n, Forgotten)
@@ -173,7 +173,7 @@ func (s *Store) Forget(view View, ref bindings.Ref) (bindings.Handle, error) {
 // Holders returns the names that hold a handle's value, in order.
 func (s *Store) Holders(handle bindings.Handle) (labels []string) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for _, n := range s.holders(s.byHandle(handle)) {
 		labels = append(labels, n.Name)
 	}
@@ -183,7 +183,7 @@ func (s *Store) Holders(handle bindings.Handle) (labels []string) {
 // Named describes the live names of a label, in all places.
 func (s *Store) Named(label string) (entries []Entry) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for _, n := range s.names[label] {
 		if n.state == Live {
 			entries = append(entries, n.describe())
@@ -195,7 +195,7 @@ func (s *Store) Named(label string) (entries []Entry) {
 // Origins returns the values that a handle's is a copy of, or that a template has built it from.
 func (s *Store) Origins(handle bindings.Handle) (ids []bindings.ID) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for next := []*value{s.byHandle(handle)}; len(next) > 0 && next[0] != nil; next = next[1:] {
 		s.valuesMu.Lock()
 		origins := slices.Clone(next[0].copyOf)

@@ -56,14 +56,14 @@ func (p variablePointer) equal(other variablePointer) bool {
 // PointersChanged reports whether Pointers would return something else than it last did.
 func (s *Store) PointersChanged() bool {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	return s.pointersChanged
 }
 
 // Pointers returns what Restore needs to bring back the names that follow files, or nil if there are none.
 func (s *Store) Pointers() ([]byte, error) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	s.pointersChanged = false
 	var all pointers
 	for _, st := range s.stacks {
@@ -94,7 +94,7 @@ func (st *stack) pointer() stackPointer {
 // root is the folder of the session's project, or "".
 func (s *Store) Restore(root string, content []byte) error {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	if bytes.HasPrefix(content, []byte("[")) {
 		return s.restoreNames(root, content)
 	}

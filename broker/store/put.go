@@ -63,7 +63,7 @@ type addition struct {
 // Put stores all items, or none.
 func (s *Store) Put(view View, items []Item, options Options) ([]Entry, error) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	expires := deadline(options.TTL)
 	additions := make([]addition, 0, len(items))
 	defer func() { wipeAdditions(additions) }()
@@ -152,17 +152,14 @@ func (s *Store) seal(key identity.Key, additions []addition) ([]*value, error) {
 		}
 	}
 	values := make([]*value, len(additions))
-	var unsealed []*value
-	var plain [][]byte
 	for i, a := range additions {
 		v := s.byPrint[prints[i]]
 		if v == nil {
 			v = s.register(key, a.Value, prints[i], cmp.Or(a.formerLabel, a.address.Name))
 		}
 		if v.state == Unknown || (a.named && v.state != Live) {
-			v.state, v.source = Live, a.Source
+			v.state, v.source, v.sealed = Live, a.Source, s.vault.Seal(a.Value)
 			delete(s.history.ended, v.handle.ID)
-			unsealed, plain = append(unsealed, v), append(plain, a.Value)
 		}
 		if a.named && v.copyOf != nil {
 			// What was DATABASE_URL_PART is now a value in its own right.
@@ -172,9 +169,6 @@ func (s *Store) seal(key identity.Key, additions []addition) ([]*value, error) {
 		v.addAlias(a.address.Name)
 		v.addAlias(cmp.Or(a.formerLabel, a.address.Name))
 		values[i] = v
-	}
-	for i, sealed := range s.vault.Seal(plain...) {
-		unsealed[i].sealed = sealed
 	}
 	return values, nil
 }

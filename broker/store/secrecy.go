@@ -101,7 +101,7 @@ func (v *value) effectiveSecrecy() detect.Secrecy {
 // Regrade applies a change in what the judge takes as declared plain to the values that are stored.
 func (s *Store) Regrade() error {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	retired := false
 	err := s.eachOpen(func(v *value, plain []byte) {
 		if declared := s.judge.IsDeclaredPlain(plain); declared != v.declaredPlain {

@@ -153,7 +153,7 @@ func (s *Store) dropFinished() {
 		for _, l := range st.layers {
 			s.dropText(l)
 		}
-		s.killed = append(s.killed, st.environment.sealed()...)
+		s.vault.Erase(st.environment.sealed()...)
 		s.pointersChanged = s.pointersChanged || !st.used
 		return true
 	})
@@ -175,7 +175,7 @@ func (st *stack) finished() bool {
 
 func (s *Store) dropText(l *layer) {
 	if l.text != nil {
-		s.killed = append(s.killed, *l.text)
+		s.vault.Erase(*l.text)
 	}
 	l.text, l.sum = nil, fingerprint{}
 }
@@ -194,7 +194,7 @@ func (s *Store) setText(st *stack, l *layer, text []byte) {
 		return
 	}
 	s.dropText(l)
-	l.text, l.sum, l.scanned = &s.vault.Seal(text)[0], sum, file
+	l.text, l.sum, l.scanned = new(s.vault.Seal(text)), sum, file
 	st.stale = true
 }
 

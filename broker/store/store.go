@@ -48,8 +48,6 @@ type Store struct {
 	folders         map[string]*folder
 	nextExpiry      time.Time
 	pointersChanged bool
-	// killed are erased together at unlock, since many share a page.
-	killed []vault.Sealed
 
 	// valuesMu is all that Intern takes, since the masker calls it while the observer may be waiting for the masker.
 	valuesMu   sync.Mutex
@@ -88,18 +86,10 @@ func (s *Store) lock() {
 	s.endOutdatedTemplates()
 }
 
-func (s *Store) unlock() {
-	if len(s.killed) > 0 {
-		s.vault.Erase(s.killed...)
-		s.killed = nil
-	}
-	s.mu.Unlock()
-}
-
 // Lookup describes each reference.
 func (s *Store) Lookup(view View, refs []bindings.Ref) []Entry {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	entries := make([]Entry, len(refs))
 	for i, ref := range refs {
 		_, entries[i] = s.find(view, ref)
@@ -110,7 +100,7 @@ func (s *Store) Lookup(view View, refs []bindings.Ref) []Entry {
 // Describe is like Lookup, and for a handle also finds a name that holds its value.
 func (s *Store) Describe(view View, ref bindings.Ref) Entry {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	v, entry := s.find(view, ref)
 	holders := s.holders(v)
 	if entry.Name != "" || len(holders) == 0 {
@@ -123,14 +113,14 @@ func (s *Store) Describe(view View, ref bindings.Ref) Entry {
 // Fetch returns the values of all refs, for the caller to wipe, or none. It describes each in either case.
 func (s *Store) Fetch(view View, refs []bindings.Ref) (plain [][]byte, entries []Entry, err error) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	return s.open(view, refs...)
 }
 
 // Fitting returns how many of the first refs have values of at most size bytes together.
 func (s *Store) Fitting(view View, refs []bindings.Ref, size int) int {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for i, ref := range refs {
 		if v, _ := s.find(view, ref); v != nil {
 			if size -= v.sealed.Size(); size < 0 {
@@ -145,7 +135,7 @@ func (s *Store) Fitting(view View, refs []bindings.Ref, size int) int {
 // that have no name.
 func (s *Store) List(view View) (entries []Entry) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	meant := map[string]*name{}
 	for _, label := range s.labels(view) {
 		n, entry := s.resolve(view, label)
@@ -197,7 +187,7 @@ func compareEntries(a, b Entry) int {
 // CountLive returns how many names and values can be injected.
 func (s *Store) CountLive() (names, values int) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	for n := range s.allNames {
 		if n.state == Live {
 			names++

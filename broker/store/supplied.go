@@ -53,7 +53,7 @@ func (s *Store) fetched(want Want) *name {
 // FetchedHandle returns the handle of a source's value, or zero if it is not there or has expired.
 func (s *Store) FetchedHandle(want Want) bindings.Handle {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	if n := s.fetched(want); n != nil {
 		return n.last
 	}
@@ -63,7 +63,7 @@ func (s *Store) FetchedHandle(want Want) bindings.Handle {
 // PutFetched stores sources' values, all or none.
 func (s *Store) PutFetched(key identity.Key, values []Fetched) ([]Entry, error) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	additions := make([]addition, len(values))
 	for i, f := range values {
 		if len(f.Value) > MaxValueSize {

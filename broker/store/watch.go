@@ -18,7 +18,7 @@ type folder struct{ change }
 // that are named pipes. It returns the names that it bound, and what is wrong with the files.
 func (s *Store) Watch(key identity.Key, dir string, pipes ...File) (stored []Entry, problems []string) {
 	s.lock()
-	defer s.unlock()
+	defer s.mu.Unlock()
 	s.folders[dir] = new(folder)
 	s.scanFolders()
 	for _, st := range s.stacks {

@@ -1,12 +1,13 @@
-// Package vault keeps values encrypted in memguard enclaves.
+// Package vault keeps values encrypted in memory.
 //
-// memguard deadlocks, or destroys every enclave, when it cannot lock one more
-// page. So the vault never needs more than a fixed few: an enclave holds at most
-// one page, and only one is open at a time.
+// Each value is a NaCl secretbox under one key, and that key rests in a memguard enclave. An enclave takes about 200 µs
+// to open, so the key stays in a locked page until the work on values has paused. One enclave also needs a fixed few
+// locked pages, which matters since memguard deadlocks, or destroys every enclave, when it cannot lock one more.
 package vault
 
 import (
-	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -14,42 +15,49 @@ import (
 
 	"github.com/awnumar/memcall"
 	"github.com/awnumar/memguard"
+	"golang.org/x/crypto/nacl/secretbox"
 
-	"pentect/broker/stack"
 	"pentect/internal/fault"
 )
 
-// lockedPages are memguard's three for its key, a view of that key, and one open enclave.
-const lockedPages = 5
+const (
+	keySize = 32
+	// lockedPages are memguard's three for its own key, a view of that, and the open enclave.
+	lockedPages = 5
+	// closeDelay is how long the key stays open after its last use.
+	closeDelay = 50 * time.Millisecond
+)
 
-const sealDelay = 5 * time.Millisecond
+var errGone = errors.New("the value has been erased")
 
 // Vault seals and opens values. It is safe for concurrent use. A process has one.
 type Vault struct {
-	mu       sync.Mutex
-	pageSize int
-	// filling is the page that is not encrypted yet, and plain what it has so far.
-	filling *page
-	plain   []byte
+	mu      sync.Mutex
+	enclave *memguard.Enclave
+	// openKey is nil while the vault rests.
+	openKey *memguard.LockedBuffer
+	closer  *time.Timer
+	// sealedCount makes the nonces.
+	sealedCount uint64
 }
 
 // Sealed is an encrypted value. The zero Sealed is the empty value.
 type Sealed struct {
-	pieces []piece
+	number uint64
+	box    []byte
 }
 
-// Values that are sealed together share pages, since each enclave costs about 100 µs.
-type page struct{ enclave *memguard.Enclave }
+// Size returns the length of the value.
+func (s Sealed) Size() int { return max(0, len(s.box)-secretbox.Overhead) }
 
-type piece struct {
-	page       *page
-	start, end int
+func (s Sealed) nonce() (nonce [24]byte) {
+	binary.BigEndian.PutUint64(nonce[:], s.number)
+	return nonce
 }
 
-// New checks that the process may lock enough memory.
+// New checks that the process may lock enough memory, and makes a key.
 func New() (*Vault, error) {
-	v := &Vault{pageSize: os.Getpagesize(), plain: make([]byte, 0, os.Getpagesize())}
-	probe, err := memcall.Alloc(lockedPages * v.pageSize)
+	probe, err := memcall.Alloc(lockedPages * os.Getpagesize())
 	if err != nil {
 		return nil, err
 	}
@@ -57,134 +65,86 @@ func New() (*Vault, error) {
 		return nil, fault.New(fmt.Sprintf("the broker cannot lock the %d KiB of memory that keep its key out of swap", len(probe)>>10),
 			"raise the limit on locked memory, for example with: ulimit -l 1024")
 	}
-	if err := memcall.Unlock(probe); err != nil {
+	if err := errors.Join(memcall.Unlock(probe), memcall.Free(probe)); err != nil {
 		return nil, err
 	}
-	return v, memcall.Free(probe)
+	v := &Vault{enclave: memguard.NewEnclaveRandom(keySize)}
+	v.closer = time.AfterFunc(closeDelay, v.closeKey)
+	return v, nil
 }
 
-// Seal encrypts a copy of each value.
-func (v *Vault) Seal(values ...[]byte) []Sealed {
+// key returns nil once the vault is destroyed. The caller holds mu for as long as it uses the key.
+func (v *Vault) key() *[keySize]byte {
+	if v.openKey == nil && v.enclave != nil {
+		v.openKey, _ = v.enclave.Open() // it fails only once memguard has purged everything
+	}
+	if v.openKey == nil {
+		return nil
+	}
+	v.closer.Reset(closeDelay)
+	return v.openKey.ByteArray32()
+}
+
+func (v *Vault) closeKey() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	sealed := make([]Sealed, len(values))
-	for i, value := range values {
-		sealed[i] = v.fill(value)
+	if v.openKey != nil {
+		v.openKey.Destroy()
+		v.openKey = nil
 	}
-	v.flush()
-	return sealed
 }
 
-// SealSoon is Seal for values that come one by one, as a log's findings do. So that they share
-// pages, it takes up to sealDelay to encrypt its copy.
-func (v *Vault) SealSoon(value []byte) Sealed {
+// Seal encrypts a copy of value. What a destroyed vault seals does not open.
+func (v *Vault) Seal(value []byte) Sealed {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.filling == nil {
-		time.AfterFunc(sealDelay, func() {
-			v.mu.Lock()
-			defer v.mu.Unlock()
-			stack.Wipe()
-			defer stack.Wipe()
-			v.flush()
-		})
+	key := v.key()
+	if key == nil {
+		return Sealed{box: make([]byte, len(value)+secretbox.Overhead)}
 	}
-	return v.fill(value)
-}
-
-func (v *Vault) fill(value []byte) (sealed Sealed) {
-	for len(value) > 0 {
-		if len(v.plain) == v.pageSize {
-			v.flush()
-		}
-		if v.filling == nil {
-			v.filling = new(page)
-		}
-		size := min(len(value), v.pageSize-len(v.plain))
-		sealed.pieces = append(sealed.pieces, piece{v.filling, len(v.plain), len(v.plain) + size})
-		v.plain, value = append(v.plain, value[:size]...), value[size:]
-	}
+	v.sealedCount++
+	sealed := Sealed{number: v.sealedCount}
+	nonce := sealed.nonce()
+	sealed.box = secretbox.Seal(nil, value, &nonce, key)
 	return sealed
-}
-
-func (v *Vault) flush() {
-	if v.filling != nil {
-		v.filling.enclave = memguard.NewEnclave(v.plain) // wipes plain
-		v.filling, v.plain = nil, v.plain[:0]
-	}
 }
 
 // Open returns the values, which the caller wipes after use.
 func (v *Vault) Open(sealed ...Sealed) ([][]byte, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.flush()
+	key := v.key()
 	values := make([][]byte, len(sealed))
-	for i := range sealed {
-		values[i] = make([]byte, sealed[i].Size())
-	}
-	for page, places := range byPage(sealed) {
-		plain, err := page.enclave.Open()
-		if err != nil {
-			return nil, err
+	for i, s := range sealed {
+		values[i] = make([]byte, 0, s.Size())
+		ok := s.box == nil
+		if !ok && key != nil {
+			nonce := s.nonce()
+			values[i], ok = secretbox.Open(values[i], s.box, &nonce, key)
 		}
-		for _, p := range places {
-			copy(values[p.value][p.offset:], plain.Bytes()[p.start:p.end])
+		if !ok {
+			for _, value := range values {
+				clear(value)
+			}
+			return nil, errGone
 		}
-		plain.Destroy()
 	}
 	return values, nil
 }
 
-// Erase overwrites the values inside their pages, so that not even their ciphertext remains.
+// Erase overwrites the values, so that not even their ciphertext remains.
 func (v *Vault) Erase(sealed ...Sealed) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.flush()
-	for page, places := range byPage(sealed) {
-		plain, err := page.enclave.Open()
-		if err != nil {
-			continue // what cannot be opened is gone already
-		}
-		rest := bytes.Clone(plain.Bytes())
-		plain.Destroy()
-		for _, p := range places {
-			clear(rest[p.start:p.end])
-		}
-		page.enclave = memguard.NewEnclave(rest)
+	for _, s := range sealed {
+		clear(s.box)
 	}
-}
-
-// place is a piece that belongs at an offset of one value among several.
-type place struct {
-	piece
-	value, offset int
-}
-
-func byPage(sealed []Sealed) map[*page][]place {
-	places := map[*page][]place{}
-	for i, s := range sealed {
-		offset := 0
-		for _, p := range s.pieces {
-			places[p.page] = append(places[p.page], place{p, i, offset})
-			offset += p.end - p.start
-		}
-	}
-	return places
 }
 
 // Destroy wipes the key, and with it every value.
 func (v *Vault) Destroy() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.flush()
+	v.enclave, v.openKey = nil, nil
 	memguard.Purge()
-}
-
-// Size returns the length of the value.
-func (s Sealed) Size() (size int) {
-	for _, p := range s.pieces {
-		size += p.end - p.start
-	}
-	return size
 }
