@@ -111,7 +111,7 @@ func TestIndexKeepsNoReadablePiece(t *testing.T) {
 	value := random(seeded(), 40)
 	var x Index
 	store(&x, value)
-	held := x.sealed[:cap(x.sealed)]
+	held := x.values[0].text
 	if bytes.Contains(held, []byte(value[:6])) || bytes.Contains(held, appendSkeleton(nil, []byte(value))[:6]) {
 		t.Error("the index holds the value's start in the clear")
 	}

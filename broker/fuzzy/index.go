@@ -20,26 +20,29 @@ const (
 	maxEncoded = 256
 )
 
-// Index knows the stored values by their skeletons, which it keeps encrypted
-// under a key of its own. Adding one only appends; a search indexes the text,
-// which is small, and runs the skeletons past it.
+// Index keeps the stored values encrypted, under a key of its own. Few sessions ever search it, so adding one only
+// appends. A search indexes the text, which is small, and runs the values' skeletons past it.
 //
 // The zero Index is empty. It is safe for concurrent use.
 type Index struct {
-	mu      sync.Mutex
-	key     cipher.Block
-	sealer  cipher.Stream
-	sealed  []byte
-	entries []entry
-	// known has an ID once its skeleton is stored. It is false while the value is declared plain.
+	mu     sync.Mutex
+	key    cipher.Block
+	sealer cipher.Stream
+	values []sealedValue // in the order of the key stream
+	// known has an ID once its value is stored. It is false while the value is declared plain.
 	known map[bindings.ID]bool
 }
 
+type sealedValue struct {
+	handle bindings.Handle
+	text   []byte
+}
+
+// entry describes a skeleton.
 type entry struct {
 	handle  bindings.Handle
-	length  int32 // of its skeleton
-	random  bool  // unlike words, so a worse reading still identifies it
-	encoded bool  // the skeleton is not that of the handle's own value
+	random  bool // unlike words, so a worse reading still identifies it
+	encoded bool // the skeleton is not that of the handle's own value
 }
 
 // Add makes the index find value. Weak ones are left to the detectors, and a plain one is found no more.
@@ -57,53 +60,49 @@ func (x *Index) Add(value []byte, h bindings.Handle, secrecy detect.Secrecy) {
 		x.key, x.known = newKey(), map[bindings.ID]bool{}
 		x.sealer = keyStream(x.key)
 	}
-	x.known[h.ID] = true
-	x.seal(value, entry{handle: h, random: detect.LooksRandom(value[:min(len(value), 64)])})
-	if len(value) >= 8 && len(value) <= maxEncoded {
-		var buffer [maxEncoded/3*4 + 4]byte
-		x.seal(base64.RawStdEncoding.AppendEncode(buffer[:0], value), entry{handle: h, random: true, encoded: true})
-		clear(buffer[:])
-	}
-}
-
-func (x *Index) seal(value []byte, e entry) {
-	start := len(x.sealed)
-	// Room is made first, so that no append leaves a plain copy behind.
-	x.sealed = append(x.sealed, make([]byte, len(value))...)
-	x.sealed = appendSkeleton(x.sealed[:start], value)
-	skeleton := x.sealed[start:]
-	if len(skeleton) < minSkeleton {
-		clear(skeleton)
-		x.sealed = x.sealed[:start]
-		return
-	}
-	x.sealer.XORKeyStream(skeleton, skeleton)
-	e.length = int32(len(skeleton))
-	x.entries = append(x.entries, e)
+	sealed := sealedValue{h, make([]byte, len(value))}
+	x.sealer.XORKeyStream(sealed.text, value)
+	x.values, x.known[h.ID] = append(x.values, sealed), true
 }
 
 // Find returns for each text the places where it shows a stored value or a long piece of one, in order.
 func (x *Index) Find(texts [][]byte) [][]Match {
 	x.mu.Lock()
-	key, sealed, entries, wanted := x.key, x.sealed, x.entries, maps.Clone(x.known)
+	key, values, wanted := x.key, x.values, maps.Clone(x.known)
 	x.mu.Unlock()
-	if len(entries) == 0 {
+	if len(values) == 0 {
 		return make([][]Match, len(texts))
 	}
 	s := newSearch(bytes.Join(texts, []byte("\n")))
 	defer s.wipe()
 	opener := keyStream(key)
-	var skeleton []byte
-	for _, e := range entries {
-		skeleton = append(skeleton[:0], sealed[:e.length]...)
-		sealed = sealed[e.length:]
-		opener.XORKeyStream(skeleton, skeleton)
-		if wanted[e.handle.ID] {
-			s.look(skeleton, e)
+	for _, sealed := range values {
+		value := make([]byte, len(sealed.text))
+		opener.XORKeyStream(value, sealed.text)
+		if wanted[sealed.handle.ID] {
+			s.lookForValue(value, sealed.handle)
 		}
-		clear(skeleton)
+		clear(value)
 	}
 	return share(s.matches(), texts)
+}
+
+func (s *search) lookForValue(value []byte, h bindings.Handle) {
+	s.lookForText(value, entry{handle: h, random: detect.LooksRandom(value[:min(len(value), 64)])})
+	if len(value) >= 8 && len(value) <= maxEncoded {
+		var buffer [maxEncoded/3*4 + 4]byte
+		s.lookForText(base64.RawStdEncoding.AppendEncode(buffer[:0], value), entry{handle: h, random: true, encoded: true})
+		clear(buffer[:])
+	}
+}
+
+func (s *search) lookForText(text []byte, e entry) {
+	// Room is made first, so that no append leaves a copy behind.
+	skeleton := appendSkeleton(make([]byte, 0, len(text)), text)
+	defer clear(skeleton)
+	if len(skeleton) >= minSkeleton {
+		s.look(skeleton, e)
+	}
 }
 
 // share hands matches in the joined texts back to each text. A value may run from one page to the next.

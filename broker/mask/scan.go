@@ -42,11 +42,12 @@ func (m match) pending(g holding) partial {
 // the next, and a match depends only on the text near it, so scanning again from
 // the first partial match gives the same matches as one scan of all the text.
 type scanner struct {
-	index    *Index
-	depth    int      // the layers of base64 and hex around the text
-	inner    *scanner // for the next layer
-	cache    copyCache
-	uncached bool
+	index *Index
+	depth int      // the layers of base64 and hex around the text
+	inner *scanner // for the next layer
+	cache copyCache
+	// noShortcuts turns off the cache and leaps.
+	noShortcuts bool
 
 	source
 	matches  []match
@@ -77,7 +78,7 @@ func (s *scanner) scanText(src source, from int) {
 	context := max(0, from-lookbehind)
 	s.candidates.reset()
 	s.candidateFinder.Index = s.index
-	if s.depth == 0 && !s.uncached {
+	if s.depth == 0 && !s.noShortcuts {
 		s.candidateFinder.cache = &s.cache
 	}
 	s.candidateFinder.find(&s.candidates, s.text, context)

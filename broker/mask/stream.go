@@ -5,14 +5,11 @@ import (
 	"slices"
 
 	"pentect/broker/detect"
-	"pentect/broker/stack"
 )
 
 const (
 	// chunkSize is the most new input that one scan takes, which bounds its scratch space.
 	chunkSize = 256 << 10
-	// parallelSize is the least input that is worth a second goroutine.
-	parallelSize = 32 << 10
 	// Held text is scanned again with each write. So that a long secret in small writes does not take
 	// quadratic time, a write pays for rescanBase bytes of that and each of its bytes for rescanRatio more.
 	rescanBase   = 512
@@ -28,13 +25,14 @@ type Stream struct {
 	preview bool
 
 	// buf is recent input, and the offsets are in it.
-	buf     []byte
-	shown   int // before it, all has been output
-	resume  int // before it, every match is known
-	settled int // before it, every finding is known
-	hold    int // what is undecided starts here
-	public  int // what a pause can release only if it is being typed, here
-	firm    int // and what no pause can release, here
+	buf      []byte
+	shown    int // before it, all has been output
+	resume   int // before it, every match is known
+	settled  int // before it, every finding is known
+	searched int // before it, the detector has seen all
+	hold     int // what is undecided starts here
+	public   int // what a pause can release only if it is being typed, here
+	firm     int // and what no pause can release, here
 
 	targets []target // sorted, and not yet output
 	// A value that this stream's detector found counts from there on, however the input was cut.
@@ -129,7 +127,7 @@ func (s *Stream) wipeInput() {
 	s.scanner.wipe()
 	s.resting, s.dirty = false, 0
 	s.buf, s.targets, s.learned = s.buf[:0], nil, nil
-	s.shown, s.resume, s.settled, s.hold, s.public, s.firm, s.stale = 0, 0, 0, 0, 0, 0, false
+	s.shown, s.resume, s.settled, s.searched, s.hold, s.public, s.firm, s.stale = 0, 0, 0, 0, 0, 0, 0, false
 }
 
 // rest keeps a secret that a server once printed from lying in memory, as context, for as long as the server is quiet.
@@ -197,63 +195,6 @@ func (s *Stream) analyse(more bool) {
 	s.learned = slices.DeleteFunc(s.learned, func(l learnedValue) bool { return l.found.end <= s.resume })
 }
 
-// learnOnly is analyse for a preview.
-func (s *Stream) learnOnly(more bool) {
-	found, settled := []detect.Finding(nil), len(s.buf)
-	if s.finder != nil {
-		found, settled = s.finder.Scan(s.buf, s.settled, !more)
-	}
-	for _, f := range found {
-		s.learn(s.buf, f)
-	}
-	s.shown, s.resume, s.settled = len(s.buf), settled, settled
-}
-
-// search runs the detector, and then the scanner, which must know the values that the detector found.
-func (s *Stream) search(src source) {
-	if s.finder == nil {
-		s.settled = len(s.buf)
-		s.scan(src, s.resume)
-		return
-	}
-	// Most text has no findings, so the two can run side by side, and the scanner again if there are.
-	var found []detect.Finding
-	find := func() { found, s.settled = s.finder.Scan(s.buf, s.settled, !src.more) }
-	early := !s.finding && len(s.buf)-s.settled >= parallelSize
-	if early {
-		stack.Both(true, func() { s.scan(src, s.resume) }, find)
-	} else {
-		find()
-	}
-
-	// Learning takes the scanner, so the early results are set aside.
-	matches, partials := s.scanner.matches, s.scanner.partials
-	if early && len(found) > 0 {
-		s.scanner.matches, s.scanner.partials = nil, nil
-	}
-	s.finding = s.learnAll(found)
-	if s.finding || !early {
-		s.scan(src, s.resume)
-	} else {
-		s.scanner.matches, s.scanner.partials = matches, partials
-	}
-}
-
-// learnAll reports whether any of the values is new.
-func (s *Stream) learnAll(found []detect.Finding) bool {
-	known := len(s.learned)
-	for _, f := range found {
-		t, fresh, ok := s.learn(s.buf, f)
-		if ok {
-			s.targets = append(s.targets, t)
-		}
-		if fresh {
-			s.learned = append(s.learned, learnedValue{t.entry, t.extent})
-		}
-	}
-	return len(s.learned) > known
-}
-
 // counts reports whether m's value was known by the time the stream reached it.
 func (s *Stream) counts(m match) bool {
 	i, ok := slices.BinarySearchFunc(s.learned, m.entry, func(l learnedValue, id entryID) int { return int(l.entry - id) })
@@ -302,7 +243,7 @@ func (s *Stream) needed() int {
 // keepFrom drops the input before an offset.
 func (s *Stream) keepFrom(drop int) {
 	s.buf = s.buf[:copy(s.buf, s.buf[drop:])]
-	for _, offset := range [...]*int{&s.shown, &s.resume, &s.settled, &s.hold, &s.public, &s.firm} {
+	for _, offset := range [...]*int{&s.shown, &s.resume, &s.settled, &s.searched, &s.hold, &s.public, &s.firm} {
 		*offset -= drop
 	}
 	for i := range s.targets {

@@ -49,12 +49,15 @@ type Set struct {
 
 	// seenMu is all that Observe takes, since the store calls it while holding its own lock.
 	seenMu sync.Mutex
-	marks  map[bindings.ID]string
-	byMark map[string]bindings.Handle
+	marks  map[bindings.ID]markBytes
+	byMark map[markBytes]bindings.Handle
 	stored []bindings.Handle
 	// vendors has the vendor's name for each value that is a known kind of key.
 	vendors map[bindings.ID]string
 }
+
+// markBytes is a value's keyed fingerprint. A record has it in hex.
+type markBytes [16]byte
 
 // value is a pinned value of the session.
 type value struct {
@@ -71,7 +74,7 @@ type value struct {
 func NewSet(stateDir string, key identity.Key, values *store.Store, masks *mask.Index) *Set {
 	return &Set{
 		stateDir: stateDir, markKey: key.Derive("pin marks"), standInKey: key.Derive("stand-ins"), store: values, masks: masks,
-		folders: map[string]string{}, marks: map[bindings.ID]string{}, byMark: map[string]bindings.Handle{},
+		folders: map[string]string{}, marks: map[bindings.ID]markBytes{}, byMark: map[markBytes]bindings.Handle{},
 		vendors: map[bindings.ID]string{},
 	}
 }
@@ -80,11 +83,11 @@ func NewSet(stateDir string, key identity.Key, values *store.Store, masks *mask.
 func (s *Set) Observe(plain []byte, handle bindings.Handle, stored bool) {
 	s.seenMu.Lock()
 	defer s.seenMu.Unlock()
-	if s.marks[handle.ID] != "" {
+	if _, seen := s.marks[handle.ID]; seen {
 		return
 	}
 	sum := keyedSum(s.markKey, plain)
-	mark := hex.EncodeToString(sum[:16])
+	mark := markBytes(sum[:])
 	s.marks[handle.ID], s.byMark[mark] = mark, handle
 	if vendor := VendorOf(plain); vendor != nil {
 		s.vendors[handle.ID] = vendor.Name
@@ -97,13 +100,21 @@ func (s *Set) Observe(plain []byte, handle bindings.Handle, stored bool) {
 func (s *Set) markOf(handle bindings.Handle) string {
 	s.seenMu.Lock()
 	defer s.seenMu.Unlock()
-	return s.marks[handle.ID]
+	mark, seen := s.marks[handle.ID]
+	if !seen {
+		return ""
+	}
+	return hex.EncodeToString(mark[:])
 }
 
 func (s *Set) marked(mark string) (bindings.Handle, bool) {
 	s.seenMu.Lock()
 	defer s.seenMu.Unlock()
-	handle, ok := s.byMark[mark]
+	decoded, err := hex.DecodeString(mark)
+	if err != nil || len(decoded) != len(markBytes{}) {
+		return bindings.Handle{}, false
+	}
+	handle, ok := s.byMark[markBytes(decoded)]
 	return handle, ok
 }
 
