@@ -1,6 +1,8 @@
 package mask
 
 import (
+	"slices"
+
 	"pentect/bindings"
 	"pentect/broker/detect"
 	"pentect/broker/stack"
@@ -32,16 +34,27 @@ type Value struct {
 
 // Add makes each value masked as its handle. Many are added much faster together than one by one.
 // A later Add of the same value can raise its secrecy, but not lower it. See SetPlainMarks for that.
-func (x *Index) Add(values ...Value) {
+func (x *Index) Add(values ...Value) { x.add(values, eagerBytes) }
+
+// add defers what it can once it has indexed eager bytes.
+func (x *Index) add(values []Value, eager int) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	defer x.addWindowStarts()
-	fresh, ids := make([][]byte, 0, len(values)), make([]entryID, 0, len(values))
+	size := 0
+	for _, v := range values {
+		size += len(v.Bytes)
+	}
+	x.entries = slices.Grow(x.entries, len(values))
+	x.deferred.samples.reserve(max(0, size-eager) / longNgram)
+	var fresh [][]byte
+	var ids []entryID
 	for _, v := range values {
 		id, isNew := x.register(v.Bytes, v.Name, entry{handle: v.Handle, secrecy: v.Secrecy})
-		if isNew {
-			fresh, ids = append(fresh, v.Bytes), append(ids, id)
+		if !isNew || eager <= 0 && x.deferValue(id, v.Bytes) {
+			continue
 		}
+		fresh, ids, eager = append(fresh, v.Bytes), append(ids, id), eager-len(v.Bytes)
 	}
 	addAll := func(a adder) {
 		a.reserve(fresh)

@@ -43,6 +43,7 @@ type candidateFinder struct {
 	*candidates
 	block
 	cache *copyCache // or nil
+	due   []entryID  // the deferred values that have been met
 	text  []byte
 	base  int // where the block starts in text
 
@@ -115,6 +116,9 @@ func (f *candidateFinder) tryShort(sample int) {
 
 // tryNgram adds the candidates of an n-gram of size bytes whose last is kept[last].
 func (f *candidateFinder) tryNgram(ngram uint64, last, size int) {
+	if f.hasDeferred() {
+		f.noteSample(ngram)
+	}
 	roles := f.rolesOf(ngram)
 	if roles == 0 {
 		return

@@ -51,10 +51,8 @@ func (x *Index) ReplaceWhole(text, with []byte) []byte {
 }
 
 func (x *Index) matchesIn(text []byte) []match {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
 	s := scanner{index: x}
 	defer s.wipe()
-	s.scan(source{text: text}, 0)
+	s.scanUnlocked(source{text: text}, 0, nil)
 	return slices.Clone(s.matches)
 }

@@ -36,12 +36,7 @@ func newEngine(m Masker) engine { return engine{Masker: m, scanner: scanner{inde
 
 // scan leaves the matches and partial matches of src.text[from:] in e.scanner.
 func (e *engine) scan(src source, from int) {
-	e.Index.mu.RLock()
-	defer e.Index.mu.RUnlock()
-	e.scanner.scan(src, from)
-	if len(e.scanner.matches) > 0 {
-		e.scanner.spareReferences()
-	}
+	e.scanner.scanUnlocked(src, from, e.scanner.spareReferences)
 }
 
 // hiddenFrom returns where hiding starts for a match. If a line ends before the

@@ -53,6 +53,7 @@ type session struct {
 	Masker
 	mu      sync.Mutex
 	limit   int
+	defers  bool
 	handles map[string]bindings.Handle
 	values  map[bindings.Handle]string
 	copyOf  map[bindings.Handle][]bindings.Handle
@@ -86,7 +87,11 @@ func (s *session) Intern(value []byte, label string, copyOf []bindings.Handle) (
 // put stores value and returns its handle as text.
 func (s *session) put(name, value string, secrecy detect.Secrecy) string {
 	h, _ := s.Intern([]byte(value), name, nil)
-	s.Index.Add(Value{[]byte(value), h, name, secrecy})
+	eager := eagerBytes
+	if s.defers {
+		eager = 0
+	}
+	s.Index.add([]Value{{[]byte(value), h, name, secrecy}}, eager)
 	return h.String()
 }
 

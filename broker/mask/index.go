@@ -10,7 +10,7 @@ import (
 	"pentect/broker/detect"
 )
 
-// Index holds keyed fingerprints of the values to hide, and never a value.
+// Index holds keyed fingerprints of the values to hide, and never a value in the clear.
 // It is safe for concurrent use, and running streams see later additions.
 type Index struct {
 	revision atomic.Uint64
@@ -26,6 +26,7 @@ type Index struct {
 	patterns  map[uint64]patternEnd
 	exact     map[uint64]entryID
 	entries   []entry
+	deferred  deferrals
 	traces    []*traceSet
 	folders   []string
 
@@ -102,6 +103,7 @@ func NewIndex() *Index {
 	x.prefilter = newPrefilter(x.of(domainNgram, 1<<63))
 	x.windows.dataBits, x.ngrams.dataBits = entryBits, roleBits
 	x.fragments.dataBits, x.public.dataBits = entryBits+needBits, 1
+	x.deferred.scrambled, x.deferred.samples.dataBits = map[entryID][]byte{}, entryBits
 	return x
 }
 

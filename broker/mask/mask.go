@@ -1,6 +1,6 @@
 // Package mask replaces secrets in a stream of bytes by their handles.
 //
-// The Index keeps no value, only keyed fingerprints, and a scan asks it one byte at a time whether a secret can go on
+// The Index keeps keyed fingerprints in place of values, and a scan asks it one byte at a time whether a secret can go on
 // that way. So one search finds a value however it is escaped, wrapped or encoded. With "s3cr3t/Xk29dkQ7pLm4" stored:
 //
 //	text        GET /?k=s3cr3t%2FXk29dkQ7pLm4 200

@@ -79,7 +79,10 @@ func (a adder) opaque(text []byte, depth int) {
 		return
 	}
 	text, a.inPart = trimSpace(text), true
-	a.decodedBase64(text, depth)
+	// A key file or a login is often stored in base64, and decoded by the script that uses it.
+	decoded := decodedText(text)
+	a.part(decoded, depth)
+	wipe(decoded)
 	if at := bytes.IndexAny(text, "=: \n"); at < 0 || all(text[at:], func(c byte) bool { return c == '=' }) {
 		return
 	}
@@ -112,21 +115,21 @@ func isLoginPassword(text []byte) bool {
 	return isGenerated(text) && !bytes.ContainsAny(text, ": \n")
 }
 
-// decodedBase64 adds what text decodes to, if that is text: a key file or a
-// login is often stored in base64, and decoded by the script that uses it.
-func (a adder) decodedBase64(text []byte, depth int) {
+// decodedText returns what base64 decodes to, for the caller to wipe, or nil unless that is text.
+func decodedText(text []byte) []byte {
 	text = bytes.TrimRight(text, "=")
 	if len(text) < minPlainToken || !all(text, func(c byte) bool { return isBase64(c) || isBreak(c) }) {
-		return
+		return nil
 	}
 	alphabet := base64.RawStdEncoding
 	if bytes.ContainsAny(text, "-_") {
 		alphabet = base64.RawURLEncoding
 	}
 	decoded := make([]byte, alphabet.DecodedLen(len(text)))
-	defer wipe(decoded)
 	size, err := alphabet.Decode(decoded, text)
-	if err == nil && all(decoded[:size], func(c byte) bool { return ' ' <= c && c <= '~' || isSpace(c) }) {
-		a.part(decoded[:size], depth)
+	if err != nil || !all(decoded[:size], func(c byte) bool { return ' ' <= c && c <= '~' || isSpace(c) }) {
+		wipe(decoded)
+		return nil
 	}
+	return decoded[:size]
 }

@@ -16,6 +16,9 @@ const maxReference = bindings.MaxHandleLen + len(bindings.Prefix)
 // spareReferences takes out of s.matches what lies in a handle or binding.
 // Only text that Pentect made is spared, so a secret dressed up as a handle is still hidden.
 func (s *scanner) spareReferences() {
+	if len(s.matches) == 0 {
+		return
+	}
 	pending := s.pendingReference()
 	mayHaveAny := bytes.Contains(s.text, []byte("<<")) || bytes.Contains(s.text, []byte(bindings.Prefix))
 	kept := s.matches[:0]

@@ -60,6 +60,22 @@ type scanner struct {
 	run                        run
 }
 
+// scanUnlocked is scan for a caller that does not hold the index's lock. then, if not nil, runs under the same lock.
+func (s *scanner) scanUnlocked(src source, from int, then func()) {
+	once := func() {
+		s.index.mu.RLock()
+		defer s.index.mu.RUnlock()
+		s.scan(src, from)
+		if then != nil {
+			then()
+		}
+	}
+	once()
+	for s.indexDue() {
+		once()
+	}
+}
+
 // scan finds what starts at or after from. The index must be locked for reading.
 func (s *scanner) scan(src source, from int) {
 	s.scanText(src, from)
@@ -97,6 +113,7 @@ func (s *scanner) scanText(src source, from int) {
 	matched := len(s.matches)
 	s.candidates.tail = s.walkCandidates(s.candidates.tail, from)
 	s.matches = s.matches[:matched]
+	s.holdForSamples(from)
 }
 
 // walkCandidates tries at each candidate what its roles allow. It returns the list, which it may have grown.

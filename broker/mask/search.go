@@ -62,6 +62,7 @@ func (x *Index) Search(q Query) []string {
 		s.ends[i] = end
 	}
 
+	x.prepareSearch(s.text)
 	x.mu.RLock()
 	s.findCopies()
 	s.findAttached()
@@ -117,9 +118,7 @@ func (s *search) findCopies() {
 	scanner := scanner{index: s.Index}
 	defer scanner.wipe()
 	scanner.scan(source{text: s.text}, 0)
-	if len(scanner.matches) > 0 {
-		scanner.spareReferences()
-	}
+	scanner.spareReferences()
 	for _, m := range scanner.matches {
 		text := s.text[m.start:m.end]
 		switch {

@@ -1,0 +1,139 @@
+package mask
+
+import (
+	"bytes"
+
+	"pentect/broker/detect"
+)
+
+// A value's fingerprints take 25 times its size. That is too much for an import of megabytes, of which a session will
+// use a few values. So past eagerBytes, the indexing of a plain token is deferred. The index keeps a scrambled copy,
+// its first n-gram, and just enough of the others that each window has one:
+//
+//	value    Xk29dkQ7pLm4Zr8Tq1Vb6Nc3Hs5Wd0Jf
+//	samples  Xk29dkQ7 Lm4Zr8Tq Vb6Nc3Hs
+//
+// The first scan that meets a sample has the value indexed in full, and starts again. So the same text is hidden.
+// The one difference is that a pause within a piece, before its sample, shows what there is of it: 15 bytes at most.
+// Without this, importing 16 MiB takes twice the time and memory.
+
+// eagerBytes is how much of one addition is indexed at once.
+const eagerBytes = 512 << 10
+
+// deferrals are the values that are not indexed yet.
+type deferrals struct {
+	scrambled map[entryID][]byte
+	samples   table[uint64] // to an entry
+	// withoutFragments are those that no Search has come after.
+	withoutFragments []entryID
+	fragmentCount    int
+}
+
+// isPlainToken reports whether value has one pattern and no parts, so that whatever is hidden of it has a window.
+func isPlainToken(value []byte) bool {
+	if len(value) <= maxWithEnds || !all(bytes.TrimRight(value, "="), isBase64) {
+		return false
+	}
+	decoded := decodedText(value)
+	wipe(decoded)
+	return decoded == nil
+}
+
+// deferValue reports whether it could defer an entry. It cannot if other values have taken the samples that it needs.
+func (x *Index) deferValue(id entryID, value []byte) bool {
+	if x.entries[id].secrecy != detect.Secret || !isPlainToken(value) {
+		return false
+	}
+	if !x.addSample(id, value) {
+		return false
+	}
+	// Each sample serves the windows from next on that start no later than it does.
+	for next := 1; next+windowSize <= len(value); {
+		window, at := value[next:next+windowSize], windowSize-longNgram
+		for at >= 0 && !x.addSample(id, window[at:]) {
+			at--
+		}
+		if at < 0 {
+			return false
+		}
+		next += at + 1
+	}
+	scrambled := bytes.Clone(value)
+	x.scramble(scrambled)
+	x.deferred.scrambled[id] = scrambled
+	x.deferred.withoutFragments = append(x.deferred.withoutFragments, id)
+	x.deferred.fragmentCount += countFragments(value)
+	return true
+}
+
+// addSample adds the first n-gram of text, unless it has none or that is taken.
+func (x *Index) addSample(id entryID, text []byte) bool {
+	ngram, size := ngramOf(text, longNgram)
+	if size < longNgram || !x.deferred.samples.put(x.of(domainNgram, ngram), uint64(id), false) {
+		return false
+	}
+	x.prefilter.addLong(ngram)
+	return true
+}
+
+func (x *Index) hasDeferred() bool { return len(x.deferred.scrambled) > 0 }
+
+// noteSample adds to f.due the deferred entry that ngram is a sample of, if there is one.
+func (f *candidateFinder) noteSample(ngram uint64) {
+	id, ok := f.deferred.samples.get(f.of(domainNgram, ngram))
+	if ok && f.deferred.scrambled[entryID(id)] != nil {
+		f.due = append(f.due, entryID(id))
+	}
+}
+
+// holdForSamples keeps the end of the text open, where a piece may have begun whose sample is still to come.
+func (s *scanner) holdForSamples(from int) {
+	if s.more && s.index.hasDeferred() {
+		s.partials = append(s.partials, partial{start: max(from, len(s.text)-lookbehind), significant: notSignificant})
+	}
+}
+
+// indexDue indexes the deferred values that the last scan has met, and reports whether there were any.
+func (s *scanner) indexDue() bool {
+	var due []entryID
+	for layer := s; layer != nil; layer = layer.inner {
+		due, layer.candidateFinder.due = append(due, layer.candidateFinder.due...), nil
+	}
+	if len(due) == 0 {
+		return false
+	}
+	x := s.index
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, id := range due {
+		if value := x.deferred.scrambled[id]; value != nil {
+			delete(x.deferred.scrambled, id)
+			x.scramble(value)
+			x.addSpare(id, value)
+			wipe(value)
+		}
+	}
+	return true
+}
+
+// prepareSearch adds what Search needs to know of the deferred values: those in text, and the fragments of all.
+func (x *Index) prepareSearch(text []byte) {
+	x.mu.RLock()
+	hasDeferred := x.hasDeferred()
+	x.mu.RUnlock()
+	if !hasDeferred {
+		return
+	}
+	x.matchesIn(text)
+
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.fragments.reserve(x.deferred.fragmentCount)
+	for _, id := range x.deferred.withoutFragments {
+		value := bytes.Clone(x.deferred.scrambled[id])
+		x.scramble(value)
+		adder{Index: x, id: id}.addFragments(value)
+		wipe(value)
+	}
+	x.deferred.withoutFragments, x.deferred.fragmentCount = nil, 0
+}
