@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -18,32 +19,68 @@ func AnyEnvironHas(word string, since time.Time) bool {
 	if hasOwnProc() && time.Since(since) < time.Second && latest > self { // the ids cannot have gone all the way round
 		lowest = self
 	}
-	dir, err := os.Open("/proc")
-	if err != nil {
-		return false
-	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(0)
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err != nil || pid < lowest || pid == self {
-			continue
-		}
-		environ, err := os.ReadFile("/proc/" + name + "/environ")
-		if bytes.Contains(environ, []byte(word)) || err == nil && len(environ) == 0 && isInExec(name, word) {
-			return true
+	buffer, seen := make([]byte, 16<<10), map[string]bool{}
+	for range 2 { // a daemon may fork and end after it was listed
+		for _, name := range namesInProc() {
+			if pid, err := strconv.Atoi(name); err != nil || pid < lowest || pid == self || seen[name] {
+				continue
+			}
+			seen[name] = true
+			if environHas(name, word, buffer) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// isInExec reports whether a process with no environment is still in exec, or has come out of it with word.
-func isInExec(pid, word string) bool {
-	const envEnd = 48 // in stat, counted from the state. It is 0 until exec has laid the environment out
+func namesInProc() []string {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	return names
+}
+
+// execPatience is how long a process may be in exec before it is taken to have the word.
+const execPatience = time.Second
+
+// environHas waits for a process that is in exec, since its environment reads as empty meanwhile.
+func environHas(pid, word string, buffer []byte) bool {
+	for start := time.Now(); time.Since(start) < execPatience; time.Sleep(200 * time.Microsecond) {
+		environ, err := readEnviron(pid, buffer)
+		if err != nil || len(environ) > 0 || hasNoEnviron(pid) {
+			return bytes.Contains(environ, []byte(word))
+		}
+	}
+	return true
+}
+
+// readEnviron takes it all in one read. After an exec, a second one would find the end.
+func readEnviron(pid string, buffer []byte) ([]byte, error) {
+	file, err := os.Open("/proc/" + pid + "/environ")
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	n, _ := file.Read(buffer) // the caller finds out why there is nothing
+	if n == len(buffer) {
+		return readEnviron(pid, make([]byte, 4*n))
+	}
+	return buffer[:n], nil
+}
+
+// hasNoEnviron reports whether a process has ended, is the kernel's, or was started with an empty environment.
+func hasNoEnviron(pid string) bool {
+	const state, memorySize, codeStart, envStart, envEnd = 0, 20, 23, 47, 48 // in stat, after the name
 	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) > envEnd && bytes.ContainsAny(fields[0], "RD") && string(fields[envEnd]) == "0" {
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= envEnd || fields[memorySize] == "0" {
 		return true
 	}
-	environ, _ := os.ReadFile("/proc/" + pid + "/environ")
-	return bytes.Contains(environ, []byte(word))
+	// Exec sets the start of the code only after it has laid the environment out.
+	isInExec := fields[codeStart] == "0" && strings.ContainsAny(fields[state], "RD")
+	return !isInExec && fields[envStart] == fields[envEnd]
 }

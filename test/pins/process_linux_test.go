@@ -67,8 +67,7 @@ func TestCtrlCLeavesNothingOfTheProxy(t *testing.T) {
 	term.Type("\x03")
 	term.Wait()
 	harness.Lacks(t, term.Screen(), "pentect:")
-	// Any process that is in the middle of an exec may be taken for the command's daemon, and keep the proxy a moment longer.
-	harness.Eventually(t, "the proxy's files to go", func() bool { return f.Bash(`ls -A "$TMPDIR"`).OK(t) == "" })
+	harness.Equal(t, f.Bash(`ls -A "$TMPDIR"`).OK(t), "")
 }
 
 func TestAtThePromptAStandInWorksAndLeavesNoProxy(t *testing.T) {
