@@ -38,6 +38,8 @@ func inEachFish(t *testing.T, test func(t *testing.T, s session)) {
 			for _, dir := range []string{"data", "cache"} {
 				s.Write(filepath.Join(s.Root, dir, "fish/generated_completions/none"), "")
 			}
+			// Of two that start at once and make this folder, one warns.
+			harness.Check(t, os.MkdirAll(filepath.Join(s.Root, "config/fish"), 0o700))
 			s.Env = append(s.Env, "PATH="+bin+string(os.PathListSeparator)+harness.Path(), "PENTECT_SESSION=fish", "LC_ALL=C.UTF-8",
 				"XDG_CONFIG_HOME="+filepath.Join(s.Root, "config"), "XDG_DATA_HOME="+filepath.Join(s.Root, "data"),
 				"XDG_CACHE_HOME="+filepath.Join(s.Root, "cache"))
