@@ -22,6 +22,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -64,7 +65,9 @@ type Proxy struct {
 	upstream  *upstream
 	echoes    *echoes
 	journal   journal
-	sweep     sync.Once
+	// startSweep is called at each request, and acts on the first. Close waits for sweeping.
+	startSweep func()
+	sweeping   sync.WaitGroup
 
 	socket *net.TCPListener
 	server *http.Server
@@ -116,6 +119,8 @@ func newProxy(options Options, socket *net.TCPListener, address *url.URL) *Proxy
 
 func (p *Proxy) listen() {
 	log.SetOutput(io.Discard)
+	parent := filepath.Dir(p.trust.dir)
+	p.startSweep = sync.OnceFunc(func() { p.sweeping.Go(func() { sweepTrustFiles(parent) }) })
 	p.opened = newQueue(p.ctx, p.socket.Addr())
 	p.server = &http.Server{
 		Handler:                      http.HandlerFunc(p.serve),
@@ -172,6 +177,7 @@ func (p *Proxy) Close() {
 	p.server.Close()
 	p.serving.Lock()
 	defer p.serving.Unlock()
+	p.sweeping.Wait()
 	p.trust.remove()
 	for _, secret := range p.currentSecrets() {
 		clear(secret.Value)
@@ -200,7 +206,7 @@ func (p *Proxy) serveAsProxy(w http.ResponseWriter, r *http.Request, conn *clien
 		return
 	}
 	p.journal.noteUse()
-	p.sweep.Do(func() { go sweepTrustFiles() })
+	p.startSweep()
 	isConnect, isTLS := r.Method == http.MethodConnect, r.URL.Scheme == "https"
 	target, ok := serverOf(r.URL.Host, isConnect || isTLS)
 	switch {

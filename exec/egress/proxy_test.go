@@ -279,8 +279,14 @@ func TestCloseLeavesNothingAndKilledProxiesAreSwept(t *testing.T) {
 	unfinished, longAgo := filepath.Join(tmp, "pentect-ca-1"), time.Now().Add(-time.Hour)
 	check(t, os.Mkdir(unfinished, 0o700))
 	check(t, os.Chtimes(unfinished, longAgo, longAgo))
-	sweepTrustFiles()
-	if left, _ := filepath.Glob(tmp + "/*"); !slices.Equal(left, []string{live.dir}) {
+	halfRemoved, err := writeTrustFiles(nil, nil)
+	check(t, err)
+	halfRemoved.lock.Close()
+	check(t, os.Remove(filepath.Join(halfRemoved.dir, caFile)))
+	starting := filepath.Join(tmp, "pentect-ca-starting")
+	check(t, os.Mkdir(starting, 0o700))
+	sweepTrustFiles(tmp)
+	if left, _ := filepath.Glob(tmp + "/*"); !slices.Equal(left, []string{live.dir, starting}) {
 		t.Errorf("the sweep left %q", left)
 	}
 

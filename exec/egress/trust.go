@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -48,19 +49,28 @@ func lockOf(dir string) *flock.Flock {
 	return flock.New(filepath.Join(dir, caFile), flock.SetFlag(os.O_RDONLY))
 }
 
-// sweepTrustFiles removes the files of proxies that were killed.
-func sweepTrustFiles() {
-	dirs, _ := filepath.Glob(filepath.Join(os.TempDir(), trustFolder))
-	for _, dir := range dirs {
+// sweepTrustFiles removes from parent the files of proxies that were killed, also while they wrote or removed them.
+func sweepTrustFiles(parent string) {
+	names, _ := fs.Glob(os.DirFS(parent), trustFolder)
+	for _, name := range names {
+		dir := filepath.Join(parent, name)
+		if mayBeStarting(dir) {
+			continue
+		}
 		t := trustFiles{dir: dir, lock: lockOf(dir)}
-		if _, err := os.Stat(filepath.Join(dir, wgetrcFile)); err == nil {
-			if isFree, _ := t.lock.TryLock(); isFree {
-				t.remove()
-			}
-		} else if info, err := os.Stat(dir); err == nil && time.Since(info.ModTime()) > time.Minute {
-			t.remove() // its proxy was killed while it wrote them
+		if isFree, err := t.lock.TryLock(); isFree || errors.Is(err, fs.ErrNotExist) {
+			t.remove()
 		}
 	}
+}
+
+// mayBeStarting reports whether dir is new and unfinished, so that its proxy may have yet to take the lock.
+func mayBeStarting(dir string) bool {
+	if _, err := os.Stat(filepath.Join(dir, wgetrcFile)); err == nil {
+		return false
+	}
+	info, err := os.Stat(dir)
+	return err == nil && time.Since(info.ModTime()) < time.Minute
 }
 
 func (t *trustFiles) write(user environ, ca []byte) error {

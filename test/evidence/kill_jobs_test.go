@@ -226,6 +226,11 @@ func (s *stage) havePin() (value, url string) {
 func (s *stage) stillPinned() {
 	value, url := s.havePin()
 	s.Run("exec", "--", "true") // a broker that is being killed may fail it
+	for _, secret := range []string{value, "PRIVATE KEY"} {
+		harness.Equal(s.T, strings.Join(harness.FilesHolding(s.T, s.Tmp, secret), " "), "")
+	}
+	// Half-written ones are swept only after a minute.
+	s.Bash(`touch -c -d '2 minutes ago' "$TMPDIR"/pentect-ca-*`).OK(s.T)
 	output := s.OK("exec", "--env", "PINNED", `printf %s $PINNED >given; curl -s -H "X-Key: $PINNED" `+url+` | cut -c 1-9`)
 	harness.Contains(s.T, output, harness.Digest(value)[:9])
 	harness.Equal(s.T, len(s.Read("given")), len(value))

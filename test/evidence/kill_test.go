@@ -4,7 +4,6 @@ package evidence_test
 
 import (
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -118,11 +117,6 @@ func (s *stage) checkRecovery() {
 	harness.Equal(s.T, delivers(s.Sandbox, "TOKEN", s.value), "")
 	for _, pattern := range []string{s.Home + "/state/*.unreadable", s.Tmp + "/*"} {
 		strays, _ := filepath.Glob(pattern)
-		// A proxy's half-written certificates are swept only after a minute.
-		strays = slices.DeleteFunc(strays, func(path string) bool {
-			_, unfinished := os.Stat(path + "/wgetrc")
-			return strings.Contains(path, "/pentect-ca-") && unfinished != nil
-		})
 		harness.Equal(s.T, strings.Join(strays, " "), "")
 	}
 	// A draft has a name only between its last byte and its rename.
