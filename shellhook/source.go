@@ -1,12 +1,15 @@
 package shellhook
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"pentect/bindings"
 	"pentect/exec/argv"
@@ -56,11 +59,8 @@ func (p Place) SourceBindings(args []string) []bindings.Ref {
 	var queue []string
 	if len(inline) > 0 {
 		queue = importsIn(strings.Join(inline, "\n"), here, here)
-	}
-	for _, operand := range operands {
-		if len(queue) == 0 && len(inline) == 0 && !strings.HasPrefix(operand, "-") {
-			queue = entryFiles(operand, p)
-		}
+	} else {
+		queue = p.firstEntryFiles(operands)
 	}
 	var texts []string
 	for i := 0; i < len(queue) && i < maxFollowedFiles; i++ {
@@ -75,6 +75,60 @@ func (p Place) SourceBindings(args []string) []bindings.Ref {
 	return argv.BindingsIn(texts...)
 }
 
+// firstEntryFiles returns the files of the first operand that names any.
+func (p Place) firstEntryFiles(operands []string) []string {
+	const fewOperands = 16 // for which some 45 stats each may cost less than a large folder's listing
+	folders := listings{}
+	for i, operand := range operands {
+		if strings.HasPrefix(operand, "-") || i >= fewOperands && folders.ruleOut(operand, p) {
+			continue
+		}
+		if files := entryFiles(operand, p); len(files) > 0 {
+			return files
+		}
+	}
+	return nil
+}
+
+// listings has the stems of the names in each folder, or nil for one that cannot be listed.
+type listings map[string]map[string]bool
+
+// ruleOut reports whether entryFiles is sure to find nothing: src/shop.api:app needs a name in src with the stem shop.
+func (l listings) ruleOut(operand string, p Place) bool {
+	module, _, _ := strings.Cut(operand, ":")
+	dir, name := filepath.Split(module)
+	// A listing may spell these otherwise: a pattern, a short name on Windows, an accent on macOS.
+	isInexact := func(r rune) bool { return r == '*' || r == '?' || r == '[' || r == '~' || r > unicode.MaxASCII }
+	if stemOf(name) == "" || filepath.VolumeName(operand) != "" || strings.ContainsFunc(module, isInexact) {
+		return false
+	}
+	stems, isListed := l[dir]
+	if !isListed {
+		stems = stemsIn(p.File(dir + "."))
+		l[dir] = stems
+	}
+	return stems != nil && !stems[stemOf(name)]
+}
+
+func stemsIn(dir string) map[string]bool {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	stems := map[string]bool{}
+	for _, entry := range entries {
+		stems[stemOf(entry.Name())] = true
+	}
+	return stems
+}
+
+// stemOf returns a name up to its first dot or colon, in lower case.
+func stemOf(name string) string {
+	name, _, _ = strings.Cut(name, ".")
+	name, _, _ = strings.Cut(name, ":")
+	return strings.ToLower(name)
+}
+
 // entryFiles returns the files that an operand names: by path, as a folder of Go, or as a module such as shop.api:app.
 func entryFiles(operand string, p Place) []string {
 	path := filepath.Clean(p.File(operand))
@@ -85,9 +139,13 @@ func entryFiles(operand string, p Place) []string {
 		return []string{path}
 	}
 	module, _, _ := strings.Cut(operand, ":")
-	files := slices.Concat(filesOf(p.File(module)), filesOf(p.File(strings.ReplaceAll(module, ".", "/"))+"/__main__"))
-	if len(files) == 0 && !strings.Contains(module, "/") {
-		files = filesOf(p.File(strings.ReplaceAll(module, ".", "/")))
+	asPath := module
+	if !strings.Contains(module, "/") && !strings.HasPrefix(module, ".") {
+		asPath = strings.ReplaceAll(module, ".", "/")
+	}
+	files := slices.Concat(filesOf(p.File(module)), filesOf(p.File(asPath)+"/__main__"))
+	if len(files) == 0 && asPath != module {
+		files = filesOf(p.File(asPath))
 	}
 	if len(files) == 0 {
 		files, _ = filepath.Glob(filepath.Join(path, "*.go"))
