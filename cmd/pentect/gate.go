@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -39,6 +40,7 @@ type argumentsCmd struct {
 }
 
 func (c *argumentsCmd) Run(a *app) error {
+	debug.SetGCPercent(300) // as for exec, whose arguments these are
 	session, err := a.Session()
 	if err != nil {
 		return err

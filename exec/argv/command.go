@@ -91,6 +91,7 @@ func (c *command) isScript() bool {
 
 // keep appends arguments as they are, unless one holds a secret.
 func (c *command) keep(args ...Arg) error {
+	c.args = slices.Grow(c.args, len(args))
 	for _, arg := range args {
 		if arg.Label != "" {
 			return c.refuse(arg.Label, "")

@@ -30,7 +30,7 @@ func EmptyCredential(args []string) error {
 		return nil
 	}
 	for call, program := parsePlain(args), plain(args[0])[0]; ; call, program = call.innerCall(), call.inner[0] {
-		takesText := call.script != "" || call.code != "" && call.inner == nil
+		takesText := call.script != "" || call.code != "" && len(call.inner) == 0
 		if !call.listed || takesText || hasOption(call.words, "--negotiate --ntlm") { // with these, curl wants -u :
 			return nil
 		}

@@ -75,7 +75,7 @@ func (c *command) spec() (spec exec.Spec, err error) {
 		name, value, _ := strings.Cut(entry, "=")
 		c.setenv(name, value)
 	}
-	spec.Env = c.env
+	spec.Env, spec.Args = c.env, make([]string, 0, len(c.args))
 	for i, arg := range c.args {
 		text := arg.text
 		switch {

@@ -85,7 +85,7 @@ func planXargs(c *command, call *call) error {
 	t := template{Args: call.inner}
 	call.inner = nil
 	if !c.needsRepeat(t.Args) || hasOption(call.words, "-J") {
-		return c.keep(append(argsOf(call.words), t.Args...)...)
+		return c.keep(call.args[1:]...)
 	}
 	for i, w := range call.words {
 		if w.is("-I -i --replace") && !w.isSecret() {

@@ -56,8 +56,11 @@ type word struct {
 }
 
 // parse splits args into words.
-func (s syntax) parse(args []Arg) []word {
-	words := make([]word, 0, len(args))
+func (s syntax) parse(args []Arg) []word { return s.appendWords(nil, args) }
+
+func (s syntax) appendWords(words []word, args []Arg) []word {
+	start := len(words)
+	words = slices.Grow(words, len(args))
 	for ended := false; len(args) > 0; {
 		w := word{value: args[0].Text, args: args[:1]}
 		switch {
@@ -72,7 +75,7 @@ func (s syntax) parse(args []Arg) []word {
 		w.label = labelOf(w.args)
 		words, args = append(words, w), args[len(w.args):]
 	}
-	s.nameScript(words)
+	s.nameScript(words[start:])
 	return words
 }
 
@@ -212,4 +215,12 @@ func argsOf(words []word) (args []Arg) {
 		args = append(args, w.args...)
 	}
 	return args
+}
+
+// argsAfter returns what is left of args after the words that they start with.
+func argsAfter(words []word, args []Arg) []Arg {
+	for _, w := range words {
+		args = args[len(w.args):]
+	}
+	return slices.Clip(args)
 }

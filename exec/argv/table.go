@@ -60,6 +60,8 @@ type call struct {
 	name, command string
 	// listed is set if the table has a way for a secret to reach the program.
 	listed bool
+	// args are the whole command.
+	args []Arg
 	// words are the program's own arguments. inner is the command that it runs.
 	words []word
 	inner []Arg
@@ -139,26 +141,37 @@ var rowPositions = sync.OnceValue(func() map[string][]int {
 })
 
 // lastPlain is the last result of parsePlain. A command is asked a dozen questions before it starts.
-var lastPlain atomic.Pointer[parsedCommand]
-
-type parsedCommand struct {
-	args []string
-	call *call
-}
+var lastPlain atomic.Pointer[call]
 
 // parsePlain is parseCall for a command that is taken to hold no secret. The result is shared, and must not be changed.
 func parsePlain(args []string) *call {
-	last := lastPlain.Load()
-	if last == nil || !slices.Equal(last.args, args) {
-		last = &parsedCommand{slices.Clone(args), parseCall(plain(args...))}
-		lastPlain.Store(last)
+	if call := lastPlain.Load().find(args); call != nil {
+		return call
 	}
-	return last.call
+	call := parseCall(plain(args...))
+	lastPlain.Store(call)
+	return call
+}
+
+// find returns the call that args are, of this one and those inside it, or nil.
+func (call *call) find(args []string) *call {
+	switch {
+	case call == nil:
+		return nil
+	case len(call.inner) >= len(args):
+		return call.innerCall().find(args)
+	case slices.EqualFunc(call.args, args, func(arg Arg, text string) bool { return arg.Text == text }):
+		return call
+	}
+	return nil
 }
 
 // parseCall reads a command, which is not empty.
-func parseCall(args []Arg) *call {
-	call := &call{name: ProgramName(args[0].Text)}
+func parseCall(args []Arg) *call { return parseCallInto(nil, args) }
+
+// parseCallInto overwrites room with the words. Those of 10,000 arguments take a megabyte, so each reading reuses it.
+func parseCallInto(room []word, args []Arg) *call {
+	call := &call{name: ProgramName(args[0].Text), args: args}
 	rows := rowsFor(call.name)
 	var base program
 	for _, row := range rows {
@@ -167,7 +180,7 @@ func parseCall(args []Arg) *call {
 			base.fillFrom(row)
 		}
 	}
-	call.words = base.options().parse(args[1:])
+	call.words = base.options().appendWords(room[:0], args[1:])
 	end := 0
 	for _, row := range rows {
 		if command, after := row.findCommand(call.words); after > 0 {
@@ -179,19 +192,20 @@ func parseCall(args []Arg) *call {
 	}
 	call.fillFrom(base)
 	if end > 0 {
-		call.words = append(markSubcommands(call.words[:end]), call.options().parse(argsOf(call.words[end:]))...)
+		call.words = call.options().appendWords(markSubcommands(call.words[:end]), argsAfter(call.words[:end], args[1:]))
 	}
 	if call.wraps != nil {
 		if at := call.wraps(call.words); at >= 0 {
-			call.words, call.inner = call.words[:at], argsOf(call.words[at:])
-			call.innerCall = parseLater(call.inner)
+			call.inner = argsAfter(call.words[:at], args[1:])
+			call.innerCall = parseLater(call.words[at:], call.inner)
+			call.words = slices.Clip(call.words[:at])
 		}
 	}
 	return call
 }
 
-func parseLater(args []Arg) func() *call {
-	return sync.OnceValue(func() *call { return parseCall(args) })
+func parseLater(room []word, args []Arg) func() *call {
+	return sync.OnceValue(func() *call { return parseCallInto(room, args) })
 }
 
 // fillFrom adds the moves of another row, and takes from it what p does not say.

@@ -48,7 +48,7 @@ func (call *call) needsGate() bool {
 // TakesMessage reports whether a command publishes what it is given as free text, as git commit does.
 func TakesMessage(args []string) bool {
 	at, _ := ProgramAt(args)
-	return len(args) > 0 && parseCall(plain(args[at:]...)).message
+	return len(args) > 0 && parsePlain(args[at:]).message
 }
 
 // WritesData reports whether the command's stdout is known to be data, such as a dump, an archive or a key.

@@ -67,6 +67,20 @@ func startUp(b *measure.Bench) error {
 		numbers = append(numbers, strconv.Itoa(i+1))
 	}
 	gitVersion := []string{"git", "version"} // a program of the table, which ignores its operands
+	// Each of these is a link to true.
+	truePath, err := exec.LookPath("true")
+	if err != nil {
+		return err
+	}
+	byName := func(program string, args ...string) []string {
+		return slices.Concat([]string{filepath.Join(b.Dir, program)}, args, numbers[1:])
+	}
+	for _, program := range []string{"node", "docker", "xargs"} {
+		if err := os.Symlink(truePath, filepath.Join(b.Dir, program)); err != nil {
+			return err
+		}
+	}
+	node, docker, xargs := byName("node"), byName("docker", "run", "image"), byName("xargs", "echo")
 	const text = "T=$PENTECT_KEY_0 /bin/true"
 	for _, c := range []struct {
 		what          string
@@ -76,6 +90,9 @@ func startUp(b *measure.Bench) error {
 		{"with 10,000 arguments", numbers, append([]string{"exec", "--"}, numbers...), 3},
 		{"the same by the program's path", slices.Concat([]string{"/bin/true"}, numbers[1:]), slices.Concat([]string{"exec", "--", "/bin/true"}, numbers[1:]), 3},
 		{"the same for git", slices.Concat(gitVersion, numbers[1:]), slices.Concat([]string{"exec", "--"}, gitVersion, numbers[1:]), 3},
+		{"the same for node", node, append([]string{"exec", "--"}, node...), 3},
+		{"the same for docker run", docker, append([]string{"exec", "--"}, docker...), 3},
+		{"the same for xargs", xargs, append([]string{"exec", "--"}, xargs...), 3},
 		{"shell text with a reference", []string{"bash", "-c", text}, []string{"exec", text}, 2.5},
 	} {
 		times, err := measure.Medians(rounds/4,
