@@ -89,7 +89,7 @@ func (s Store) generations() (numbers []int, err error) {
 func (s Store) path(number int) string { return filepath.Join(s.Dir, strconv.Itoa(number)) }
 
 func (s Store) generation(number int) (Generation, error) {
-	const hint = "restore it from a backup; the values beside it are untouched, and docs/keeping.md shows how to recover them"
+	const hint = "restore it from a backup; the values beside it are untouched, and docs/reference/store.md shows how to recover them"
 	g := Generation{Dir: s.path(number), number: number}
 	path := g.KeyFile()
 	text, err := os.ReadFile(path)

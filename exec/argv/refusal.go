@@ -14,7 +14,7 @@ import (
 const hintForOthers = `Pentect knows no other way to give PROGRAM a secret. See what its manual offers:
 if it reads a variable:  NAME="$REF" PROGRAM …
 if it reads stdin:       printf %s "$REF" | PROGRAM …
-a [[programs]] row in your config makes such a change for you: see docs/channels.md`
+a [[programs]] row in your config makes such a change for you: see docs/reference/arguments.md`
 
 const inMessage = "What PROGRAM is told here is for people to read. Write the secret's plain name, not its handle or binding."
 

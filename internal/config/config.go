@@ -3,7 +3,7 @@ package config
 
 import "time"
 
-// Config is the settings in force. docs/config.md describes each.
+// Config is the settings in force. docs/reference/config.md describes each.
 type Config struct {
 	Scope           Scope
 	Idle            time.Duration

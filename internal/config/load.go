@@ -20,7 +20,7 @@ const (
 	FileName = "config.toml"
 
 	maxFileSize = 1 << 20
-	fixHint     = "docs/config.md lists the settings"
+	fixHint     = "docs/reference/config.md lists the settings"
 )
 
 // document is the stored format. A setting that the file leaves out is nil.

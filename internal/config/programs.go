@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Program is a user's own row of the program table. docs/channels.md describes it.
+// Program is a user's own row of the program table. docs/reference/arguments.md describes it.
 type Program struct {
 	// Name holds the program's names, separated by spaces.
 	Name string `toml:"name"`

@@ -19,7 +19,7 @@ import (
 const (
 	secretsTable, settingsTable, profilesTable = "secrets", "settings", "profiles"
 
-	fixHint = "docs/manifest.md describes the format"
+	fixHint = "docs/reference/manifest.md describes the format"
 )
 
 // SyntaxError names a line and its fault. It quotes no value, since a secret may have been pasted there.

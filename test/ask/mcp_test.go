@@ -270,7 +270,7 @@ func TestTheServerEndsWithItsHost(t *testing.T) {
 
 func TestTheManualsExample(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../../docs/mcp.md")
+	manual, err := os.ReadFile("../../docs/reference/ask.md")
 	harness.Check(t, err)
 	_, example, _ := strings.Cut(string(manual), "### `collect_secret`\n\n```json")
 	var args map[string]any

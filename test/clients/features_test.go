@@ -123,7 +123,7 @@ func features(r provider.Request) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// knownLosses are what no setting brings back. The clients' pages in docs/clients list them.
+// knownLosses are what no setting brings back. docs/reference/clients.md has those that a user would notice.
 var knownLosses = map[string][]string{
 	"claude": {"beta mid-conversation-system-clear-at", "beta cyber-verification-status", "body.attributes.credentialKind",
 		"route /api/claude_cli/bootstrap", "route /api/claude_code/settings", "route /api/claude_code/organizations/", "route /api/claude_code_penguin_mode"},

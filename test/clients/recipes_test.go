@@ -13,7 +13,7 @@ import (
 
 func init() { realClients = append(realClients, driver.Pi()) }
 
-// The commands are those of docs/always-on.md.
+// The commands are those of docs/reference/clients.md.
 func TestRecipes(t *testing.T) {
 	for _, c := range []struct {
 		name, command string

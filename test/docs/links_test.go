@@ -52,7 +52,7 @@ func TestTestsThatHoldThePromisesExist(t *testing.T) {
 	for _, path := range filesEnding(t, "_test.go") {
 		source.WriteString(read(t, path))
 	}
-	names := regexp.MustCompile("`(?:Test)?((?:[A-Z][a-z]+[A-Z]*){2,})`").FindAllStringSubmatch(read(t, "../../docs/security.md"), -1)
+	names := regexp.MustCompile("`(?:Test)?((?:[A-Z][a-z]+[A-Z]*){2,})`").FindAllStringSubmatch(read(t, "../../docs/reference/security.md"), -1)
 	if len(names) < 20 {
 		t.Fatalf("security.md names only %d tests", len(names))
 	}

@@ -1,7 +1,17 @@
 //go:build linux
 
-// Package evidence_test tries to break the promises of docs/security.md across the whole
-// binary. scripts/soak runs the same tests at greater length.
+// Package evidence_test tries to break the promises of docs/reference/security.md across the whole
+// binary. scripts/soak runs the same tests at greater length. It prints the seed, which TEST_SEED sets. A seed
+// repeats the choice of points, but not the machine's timing.
+//
+//   - The canaries run each command and its failures under strace, with new random values. They look for those values,
+//     whole, in part and encoded, in each program start, each write to a file, the output, the calling shell and the
+//     provider's requests. TestCanariesCatchPlantedLeaks leaks a value into each of those places, and must see it there.
+//   - TestKills sends SIGKILL to a command, a gateway or their broker at a seeded point. Then nothing may have leaked
+//     or been lost, and the next command has to work.
+//   - Others try a full disk, damaged files, another user's account, 200 commands at once, and each limit under a cap
+//     on memory.
+//   - TestStoredFormats opens the files that each release wrote.
 package evidence_test
 
 import (

@@ -84,7 +84,7 @@ func atTerminal(s *harness.Sandbox, script string, questionsAndAnswers ...string
 // recipe returns the manual's way to recover the values with one kind of key.
 func recipe(s *harness.Sandbox, comment string) string {
 	harness.Need(s.T, "age")
-	manual, err := os.ReadFile("../../docs/keeping.md")
+	manual, err := os.ReadFile("../../docs/reference/store.md")
 	harness.Check(s.T, err)
 	_, rest, found := strings.Cut(string(manual), "\n# "+comment+"\n")
 	if !found {

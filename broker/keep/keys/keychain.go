@@ -28,7 +28,7 @@ func fromKeychain(keyID string) ([]keep.Key, error) {
 	text, err := inKeychain(func() (string, error) { return keyring.Get(keychainService, account(keyID)) })
 	if errors.Is(err, keyring.ErrNotFound) {
 		return nil, fault.New(fmt.Sprintf("the keychain has no item %s of the service %s", account(keyID), keychainService),
-			"restore the keychain, or see docs/keeping.md on a lost key; the store is left as it is")
+			"restore the keychain, or see docs/reference/store.md on a lost key; the store is left as it is")
 	}
 	if err != nil {
 		return nil, fault.WithHint(err, "the store's key is in the keychain: unlock that, or run `pentect store unlock` "+

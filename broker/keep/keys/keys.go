@@ -11,7 +11,7 @@ import (
 	"pentect/internal/fault"
 )
 
-const choices = `choose where its key is, in your config (docs/config.md says where that is):
+const choices = `choose where its key is, in your config (docs/reference/config.md says where that is):
   [store]
   key = "keychain"     # the OS keychain
   key = "passphrase"   # asked at a terminal, once for each broker
