@@ -178,7 +178,7 @@ func (s *search) findFragments(alnumOnly bool) {
 		}
 		inRow++
 		switch need := row.need(); {
-		case alnumOnly && s.grazesNeighbour(fragment.extent):
+		case s.grazesNeighbour(fragment.extent, alnumOnly):
 			// The fragments next to it decide.
 		case need == needNone:
 			s.hit(fragment.extent, row.entry())
@@ -194,20 +194,24 @@ func (s *search) findFragments(alnumOnly bool) {
 	}
 }
 
-// grazesNeighbour reports whether e lies in two arguments, with so little in one that it may match there by chance.
-func (s *search) grazesNeighbour(e extent) bool {
+// grazesNeighbour reports whether e reaches so little beyond one argument that it may match there by chance.
+// A value with a token after a line that ends in e has the fragment "e TOKEN", as has `grep -e TOKEN`.
+func (s *search) grazesNeighbour(e extent, alnumOnly bool) bool {
 	const maxChance = 2
 	first, last := s.argAt(e.start), s.argAt(e.end-1)
-	if last != first+1 {
+	if first == last {
 		return false
 	}
-	inFirst := 0
-	for _, c := range s.text[e.start:s.ends[first]] {
-		if isAlnum(c) {
-			inFirst++
+	count := func(text []byte) (kept int) {
+		for _, c := range text {
+			if isAlnum(c) || !alnumOnly && c != ' ' {
+				kept++
+			}
 		}
+		return kept
 	}
-	return min(inFirst, fragmentSize-inFirst) <= maxChance
+	beyond := min(count(s.text[e.start:s.startOf(last)]), count(s.text[s.ends[first]:e.end]))
+	return beyond > 0 && beyond <= maxChance
 }
 
 func (s *search) lookUpFragment(fragment fragment) (fragmentEntry, bool) {

@@ -142,6 +142,22 @@ func TestSearch(t *testing.T) {
 	}
 }
 
+func TestSearchSparesTheOptionsBesideATokenThatAValueRepeats(t *testing.T) {
+	r := seeded(1)
+	for range 300 {
+		token := randomText(r, alnum, 32)
+		for _, between := range []string{"\n", "\r\n", " ", "\n-"} {
+			s := newSearchable(map[string]string{"LINES": token + between + token, "TOKEN": token})
+			for _, ends := range [][2]string{{token[31:], token[:1]}, {token[30:], token[:2]}} {
+				args := []string{"[", "-" + ends[0], token, ends[1]}
+				if got := holders(s.Search(s.query(args, "TOKEN"))); got != "2:TOKEN" {
+					t.Fatalf("%q with %q between: got %q", args, between, got)
+				}
+			}
+		}
+	}
+}
+
 func TestSearchCountsExpansions(t *testing.T) {
 	s := newSearchable(map[string]string{"PW": "postgres"})
 	q := s.query([]string{"t", "--password=postgres", "postgres"}, "PW")
