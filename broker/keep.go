@@ -123,8 +123,9 @@ const (
 func (c *Client) KeepsByDefault() bool { return !cijob.IsSession(c.session.Name) }
 
 type keepingRequest struct {
-	View      store.View
-	Addresses []store.Address
+	View  store.View
+	Place store.Place
+	Names []string
 }
 
 // Keeping says what becomes of a value that is stored under each entry's name.
@@ -139,9 +140,9 @@ func (c *Client) Keeping(entries []Entry) ([]store.Keeping, error) {
 		if err != nil {
 			return nil, err
 		}
-		request := keepingRequest{View: view}
+		request := keepingRequest{View: view, Place: place}
 		for _, i := range indexes {
-			request.Addresses = append(request.Addresses, store.Address{Place: place, Name: entries[i].Name})
+			request.Names = append(request.Names, entries[i].Name)
 		}
 		found, _, err := opKeeping.do(c, request)
 		if err != nil {
@@ -155,7 +156,7 @@ func (c *Client) Keeping(entries []Entry) ([]store.Keeping, error) {
 }
 
 var opKeeping = newOp("keeping", func(c *call, request keepingRequest) ([]store.Keeping, error) {
-	return c.store.Keeping(request.View, request.Addresses), nil
+	return c.store.Keeping(request.View, request.Place, request.Names), nil
 })
 
 // KeepStored keeps values that the session has under the entries' names, all or none of those that mode chooses.

@@ -47,9 +47,14 @@ func (s *Scanner) Scan(window []byte, from int, final bool) (found []Finding, se
 	}
 	s.probe.text = text{b: window, final: final}
 	defer s.probe.forget()
-	hold := s.advance()
-	if final {
-		hold = boundaryAt(len(window))
+	isDecided := s.advance()
+	hold := boundaryAt(len(window))
+	switch {
+	case final:
+	case isDecided:
+		hold = holdFrom(&s.probe, s.size)
+	default:
+		hold = s.firstUndecided()
 	}
 	s.settled = max(from, hold.start)
 	found = s.release(from)
@@ -91,21 +96,21 @@ func (s *Scanner) afford(size int) bool {
 	return true
 }
 
-// advance runs the rules at each anchor up to the first undecided one, and returns where a finding may yet start.
-func (s *Scanner) advance() boundary {
+// advance runs the rules at each anchor up to the first undecided one, and reports whether there was none.
+func (s *Scanner) advance() bool {
 	p := &s.probe
 	s.passed = 0
 	for s.next = s.nextAnchor(s.next); s.next < s.size; s.next = s.nextAnchor(max(s.next+1, p.outcome.skipTo)) {
 		p.try(s.next)
 		if p.incomplete {
-			return s.firstUndecided()
+			return false
 		}
 		for _, f := range p.outcome.found {
 			s.merge(f)
 		}
 		p.commit()
 	}
-	return holdFrom(p, s.size)
+	return true
 }
 
 // firstUndecided previews the anchors from the undecided one on. An undecided

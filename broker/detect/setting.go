@@ -172,8 +172,11 @@ func isColourOrPhone(value []byte) bool {
 
 // isSentenceCase tells "Welcome to the shop" from a passphrase, which has no such small words or no capital.
 func isSentenceCase(value []byte) bool {
+	if !isUpper(value[0]) || !contains(value, " ") {
+		return false
+	}
 	hasStopWord := !allSegments(value, func(word []byte) bool { return !isStopWord(word) })
-	return isUpper(value[0]) && contains(value, " ") && hasStopWord && isCaption(value)
+	return hasStopWord && isCaption(value)
 }
 
 // isPlainAddress accepts a URL that has nothing random but its host's name, and no user.

@@ -44,19 +44,18 @@ func (x *Index) deferValue(id entryID, value []byte) bool {
 	if x.entries[id].secrecy != detect.Secret || !isPlainToken(value) {
 		return false
 	}
-	if !x.addSample(id, value) {
+	sums := make([]uint64, 0, prefetchSize)
+	chooseSamples(value, func(ngram uint64) bool {
+		sums = append(sums, x.of(domainNgram, ngram))
+		return len(sums) < prefetchSize
+	})
+	x.deferred.samples.prefetch(sums)
+	isSampled := chooseSamples(value, func(ngram uint64) bool {
+		x.prefilter.addLong(ngram)
+		return x.deferred.samples.put(x.of(domainNgram, ngram), uint64(id), false)
+	})
+	if !isSampled {
 		return false
-	}
-	// Each sample serves the windows from next on that start no later than it does.
-	for next := 1; next+windowSize <= len(value); {
-		window, at := value[next:next+windowSize], windowSize-longNgram
-		for at >= 0 && !x.addSample(id, window[at:]) {
-			at--
-		}
-		if at < 0 {
-			return false
-		}
-		next += at + 1
 	}
 	scrambled := bytes.Clone(value)
 	x.scramble(scrambled)
@@ -66,13 +65,26 @@ func (x *Index) deferValue(id entryID, value []byte) bool {
 	return true
 }
 
-// addSample adds the first n-gram of text, unless it has none or that is taken.
-func (x *Index) addSample(id entryID, text []byte) bool {
-	ngram, size := ngramOf(text, longNgram)
-	if size < longNgram || !x.deferred.samples.put(x.of(domainNgram, ngram), uint64(id), false) {
+// chooseSamples offers n-grams to take, until it has taken the first and one of each window, and reports whether it has.
+func chooseSamples(value []byte, take func(ngram uint64) bool) bool {
+	offer := func(text []byte) bool {
+		ngram, size := ngramOf(text, longNgram)
+		return size == longNgram && take(ngram)
+	}
+	if !offer(value) {
 		return false
 	}
-	x.prefilter.addLong(ngram)
+	// A sample serves every window that it is in, so the last of a window is the best.
+	for next := 1; next+windowSize <= len(value); {
+		window, at := value[next:next+windowSize], windowSize-longNgram
+		for at >= 0 && !offer(window[at:]) {
+			at--
+		}
+		if at < 0 {
+			return false
+		}
+		next += at + 1
+	}
 	return true
 }
 

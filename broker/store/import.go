@@ -69,14 +69,15 @@ func (s *Store) importAt(view View, place Place, request Import) ([]Entry, error
 	}
 	displaced := map[string]string{}
 	for _, entry := range bound {
-		if st.layerOf(entry.Displaced) == nil {
+		if entry.Displaced != "" && st.layerOf(entry.Displaced) == nil {
 			displaced[entry.Name] = entry.Displaced
 		}
 	}
-	entries := make([]Entry, len(addresses))
-	for i, address := range addresses {
-		entries[i] = s.at(tierSession, address).describe()
-		entries[i].Displaced = displaced[address.Name]
+	entries := bound[:0]
+	for _, address := range addresses {
+		entry := s.at(tierSession, address).describe()
+		entry.Displaced = displaced[address.Name]
+		entries = append(entries, entry)
 	}
 	return entries, nil
 }
@@ -138,7 +139,7 @@ func (s *Store) prepareImport(view View, e *evaluation, request Import) ([]Addre
 			return nil, f.err
 		}
 	}
-	var addresses []Address
+	addresses := make([]Address, 0, len(e.givenKeys)+len(request.Items))
 	for _, l := range given {
 		for _, key := range l.scanned.Keys() {
 			addresses = append(addresses, st.address(bindings.Label(key)))
@@ -156,7 +157,7 @@ func (s *Store) prepareImport(view View, e *evaluation, request Import) ([]Addre
 		addresses = append(addresses, a.address)
 		e.additions = append(e.additions, a)
 	}
-	seen := map[Address]bool{}
+	seen := make(map[Address]bool, len(addresses))
 	return slices.DeleteFunc(addresses, func(address Address) bool {
 		repeated := seen[address]
 		seen[address] = true

@@ -105,12 +105,13 @@ const (
 	KeptNever
 )
 
-// Keeping answers for each address.
-func (s *Store) Keeping(view View, addresses []Address) []Keeping {
+// Keeping answers for each name of a place.
+func (s *Store) Keeping(view View, place Place, names []string) []Keeping {
 	s.lock()
 	defer s.mu.Unlock()
-	answers := make([]Keeping, len(addresses))
-	for i, address := range addresses {
+	answers := make([]Keeping, len(names))
+	for i, name := range names {
+		address := Address{place, name}
 		d, declared := view.declaration(address.Dir, address.Name)
 		switch {
 		case declared && !d.IsKept() && !d.Setting && d.dir == address.Dir:

@@ -90,6 +90,7 @@ func Scan(text []byte, name string) (*File, error) {
 		ending = "\r"
 	}
 	file := &File{name: name, text: bytes.ReplaceAll(text, []byte(ending), []byte("\n"))}
+	file.assignments = make([]assignment, 0, min(MaxKeys, bytes.Count(file.text, []byte("\n")))+1)
 	s := scanner{file: file, rest: file.text, line: 1}
 	var first error
 	for len(s.rest) > 0 && len(file.assignments) <= MaxKeys {
