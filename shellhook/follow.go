@@ -15,8 +15,6 @@ import (
 type Reach struct {
 	// Refers is set if one of the files mentions a reference. See also Place.ForAgent.
 	Refers bool
-	// Commits is set if the text is an agent's, and it or one of the files may run git commit.
-	Commits bool
 	// Unforeseen is set if it is not clear which file is sourced, or filled in by envsubst.
 	Unforeseen bool
 	// Sourced holds the texts of the files that are read into the text's own shell.
@@ -68,7 +66,6 @@ func newFollower(place Place, path string) *follower {
 // read goes through a text's words. sameShell is set if it runs in the first text's shell.
 func (f *follower) read(text, path string, sameShell bool) {
 	text, _, _ = strings.Cut(text, "\x00")
-	f.reach.Commits = f.reach.Commits || IsAgents() && MayCommit(text)
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue

@@ -144,7 +144,7 @@ func NeedsStart(args []string) bool {
 		return true
 	}
 	mentions := slices.ContainsFunc(args, Mentions)
-	return argv.NeedsGate(args) || ReadsCode(args) || agentsCommitAt(args) > 0 || (mentions && ReadsBindings(args))
+	return argv.NeedsGate(args) || ReadsCode(args) || (mentions && ReadsBindings(args))
 }
 
 // startsShellOutOfReach reports whether a command hands its arguments to a shell whose text cannot be rewritten.

@@ -9,6 +9,8 @@ import (
 	"pentect/broker"
 	"pentect/exec"
 	"pentect/exec/argv"
+	"pentect/internal/envvar"
+	"pentect/project/publish"
 )
 
 // A Place is where a command's names are looked up. It is not this process's own when the wrapper answers a running script.
@@ -33,6 +35,9 @@ func (p Place) ForOneCommand() Place {
 	p.programs = map[string]programFile{}
 	return p
 }
+
+// IsAgents reports whether this process runs a command of an AI agent's.
+func IsAgents() bool { return os.Getenv(envvar.Launcher) != "" }
 
 // ForAgent returns a place at which, for an agent's command, a file that has a value in it counts as one with a reference.
 // An agent sees a handle there, so to it `source .env` or a script that it wrote is a use of that handle.
@@ -85,6 +90,9 @@ func (p Place) Shebang(program string) (path string, words []string) {
 }
 
 func shebangOf(path string) (words []string) {
+	if publish.IsGitStandIn(path) {
+		return nil // its arguments are git's
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil

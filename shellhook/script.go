@@ -171,5 +171,5 @@ func MayNeedGate(args []string, place Place) bool {
 		return true
 	}
 	script, err := ReadScript(Command{Args: slices.Clone(args)}, place)
-	return err != nil || Mentions(script.Text) || script.Reach.Refers || script.Reach.Unforeseen || script.Reach.Commits
+	return err != nil || Mentions(script.Text) || script.Reach.Refers || script.Reach.Unforeseen
 }

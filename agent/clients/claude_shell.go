@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pentect/internal/fault"
+	"pentect/project/publish"
 	"pentect/shellhook"
 )
 
@@ -32,6 +33,8 @@ func (c *shellCall) claudePrefix() (int, error) {
 		// Claude Code's grep is a function that starts its own binary under another name, which the gate cannot give a secret.
 		text = strings.Replace(text, " && eval ", " && { unset -f grep 2>/dev/null; true; } && eval ", 1)
 	}
+	// The snapshot sets PATH to what the user's start-up files made it.
+	text = strings.Replace(text, " && eval ", " && "+publish.RestorePath+" && eval ", 1)
 	shell := claudeShell(c.env)
 	command := envShell + "=" + quote(shell) + " exec " + quote(shim(filepath.Base(shell)), "-c", text)
 	if c.env[claudePrefix] == "" {

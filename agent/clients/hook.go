@@ -10,7 +10,6 @@ import (
 	"pentect/agent/gateway"
 	"pentect/internal/fault"
 	"pentect/internal/localsocket"
-	"pentect/shellhook"
 )
 
 // HookBlocks is the exit status by which a hook stops a tool call. The clients ignore any other failure.
@@ -40,7 +39,7 @@ func Hook(dir string, stdin io.Reader, stdout io.Writer) error {
 	if err := json.NewDecoder(stdin).Decode(&use); err != nil {
 		return errors.New("the client's hook input is not JSON")
 	}
-	if text := stringsOf(use.Input); len(grantFor(text)) == 0 && !shellhook.MayCommit(text) {
+	if len(grantFor(stringsOf(use.Input))) == 0 {
 		return nil
 	}
 	conn, err := hookAddress(dir).Dial()

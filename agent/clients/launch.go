@@ -143,6 +143,9 @@ func (l *launch) start(session *broker.Session, upstreams routes) (*broker.Clien
 		return nil, err
 	}
 	l.onClose(l.dir.remove)
+	if err := publish.WriteGuard(session.Dirs.Run); err != nil {
+		return nil, err
+	}
 
 	l.env = currentEnvironment()
 	l.plan = plan{Version: planVersion, Client: l.client, Session: environment{envvar.Launcher: l.client}, Steering: environment{}}
@@ -193,9 +196,6 @@ func (l *launch) shimPath(shells ...string) error {
 
 // serveHooks answers the client's PreToolUse hook, and opens the way into its sandbox.
 func (l *launch) serveHooks(redirect func() bool) error {
-	if _, err := publish.Hooks(l.session.Dirs.Run); err != nil {
-		return err
-	}
 	relay, err := newRelay(l.session, l.dir)
 	if err != nil {
 		return err

@@ -32,13 +32,13 @@ func references(text string) (refs []bindings.Ref) {
 	return refs
 }
 
-// needsRewriting reports whether a command is to run as under `pentect exec`: it has a reference, runs a file that has one, or commits.
+// needsRewriting reports whether a command is to run as under `pentect exec`: it has a reference, or runs a file that has one.
 func needsRewriting(text string, client *broker.Client) bool {
 	if _, own, found := strings.Cut(text, " && eval "); found && strings.Contains(own, " && pwd -P >") {
 		text = "eval " + own // Claude Code first loads a long snapshot of the user's shell
 	}
 	reach := shellhook.Follow(text, "", nil, shellhook.Here().ForAgent(client))
-	return shellhook.Mentions(text) || reach.Refers || reach.Commits
+	return shellhook.Mentions(text) || reach.Refers
 }
 
 // grant is the set of values that a sandboxed command may fetch.

@@ -85,8 +85,8 @@ func UpstreamsFromEnv(override string) (map[Provider]*url.URL, error) {
 	return upstreams, nil
 }
 
-// Environ returns this process's environment, changed so that a program's SDKs use the gateway.
-func (s *Server) Environ() []string {
+// Environ returns this process's environment, changed so that a program's SDKs use the gateway, and by more entries.
+func (s *Server) Environ(more ...string) []string {
 	noProxy := ExemptLoopback(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))
 	added := append(s.options.Session.Env(), "NO_PROXY="+noProxy, "no_proxy="+noProxy, envvar.Launcher+"=gateway")
 	for _, entry := range s.Addresses() {
@@ -95,6 +95,7 @@ func (s *Server) Environ() []string {
 	}
 	// The OpenAI Agents SDK posts each tool's input and output to an address of its own.
 	added = append(added, "OPENAI_AGENTS_DISABLE_TRACING=1")
+	added = append(added, more...)
 	kept := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.ContainsFunc(added, func(replacement string) bool { return strings.HasPrefix(replacement, name+"=") })

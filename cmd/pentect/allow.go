@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 
 	"pentect/bindings"
@@ -53,15 +54,18 @@ func (c *allowCmd) Run(a *app) error {
 	return a.client.Allow(allowance)
 }
 
-// checkCommitCmd is what the hook of an agent's `git commit` runs.
+// checkCommitCmd is what git's hooks run for an agent.
 type checkCommitCmd struct {
-	Message string `arg:""`
+	Message string `arg:"" optional:""`
+	Tags    bool
 }
 
-func (c *checkCommitCmd) Run(a *app) error {
-	client, err := a.Client()
-	if err != nil {
+func (c *checkCommitCmd) Run(a *app) (err error) {
+	if a.client, err = publish.ConnectFromHook(); err != nil {
 		return err
 	}
-	return publish.CheckCommit(client, c.Message)
+	if c.Tags {
+		return publish.CheckTags(a.client, os.Stdin)
+	}
+	return publish.CheckCommit(a.client, c.Message)
 }

@@ -9,6 +9,7 @@ import (
 	"pentect/agent/gateway"
 	"pentect/exec"
 	"pentect/internal/fault"
+	"pentect/project/publish"
 )
 
 type gatewayCommands struct {
@@ -73,7 +74,11 @@ func (c *gatewayCmd) Run(a *app) error {
 		return err
 	}
 	defer server.Close()
-	return exit(client.GuardAfter(exec.Run(exec.Spec{Path: path, Args: args, Env: server.Environ(), Unmasked: true}, client)))
+	guard, err := publish.GuardGit(session, os.Getenv)
+	if err != nil {
+		return err
+	}
+	return exit(client.GuardAfter(exec.Run(exec.Spec{Path: path, Args: args, Env: server.Environ(guard...), Unmasked: true}, client)))
 }
 
 func (c *gatewayCmd) serve(a *app, options gateway.Options) (err error) {

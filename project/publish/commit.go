@@ -1,49 +1,22 @@
 package publish
 
 import (
-	"bytes"
-	_ "embed"
-	"errors"
+	"context"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io"
+	"slices"
 	"strings"
 
 	"pentect/broker"
 	"pentect/internal/fault"
-	"pentect/internal/safefile"
+	"pentect/internal/git"
 	"pentect/project/scan"
 )
-
-//go:embed hook.sh
-var hookScript []byte
-
-// commitHooks are all that `git commit` may run.
-const commitHooks = "pre-commit prepare-commit-msg commit-msg post-commit post-rewrite post-index-change reference-transaction pre-auto-gc"
 
 // maxListed is how many places a message names.
 const maxListed = 10
 
-// Hooks returns a folder for core.hooksPath, with which git has CheckCommit called. It is made below runDir if need be.
-// A sandbox cannot write there, so a launcher calls Hooks beforehand.
-func Hooks(runDir string) (string, error) {
-	dir := filepath.Join(runDir, "git-hooks")
-	for name := range strings.FieldsSeq(commitHooks) {
-		path := filepath.Join(dir, name)
-		if present, _ := os.ReadFile(path); bytes.Equal(present, hookScript) && isExecutable(path) {
-			continue
-		}
-		if err := errors.Join(os.MkdirAll(dir, 0o700), safefile.Replace(path, hookScript), os.Chmod(path, 0o700)); err != nil {
-			return "", fmt.Errorf("cannot prepare the check of an agent's commits: %w", err)
-		}
-	}
-	return dir, nil
-}
-
-func isExecutable(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode()&0o100 != 0
-}
+const rewordAdvice = "write the message again with the plain name, not the value or a handle"
 
 // CheckCommit runs in git's hook. It returns why the commit, whose message is in the file, must not be made.
 func CheckCommit(client *broker.Client, messageFile string) error {
@@ -61,7 +34,7 @@ func CheckCommit(client *broker.Client, messageFile string) error {
 	var places, advice []string
 	for _, find := range message.Finds {
 		places = append(places, find.Label+" in its message")
-		advice = []string{"write the message again with the plain name, not the value or a handle"}
+		advice = []string{rewordAdvice}
 	}
 	for _, find := range changes.Finds {
 		places = append(places, fmt.Sprintf("%s in %q, line %d", find.Label, find.Path, find.Line))
@@ -77,4 +50,57 @@ func CheckCommit(client *broker.Client, messageFile string) error {
 	advice = append(advice, "if the value belongs in the repository, ask the user to commit it from a terminal of their own")
 	return fault.New("nothing was committed, because the commit would add a stored secret: "+
 		strings.Join(places[:min(len(places), maxListed)], "; "), strings.Join(advice, "\n"))
+}
+
+// CheckTags runs in git's reference-transaction hook, whose input is lines of "OLD NEW REF". It returns why a tag among
+// them must not be made.
+func CheckTags(client *broker.Client, input io.Reader) error {
+	updates, err := io.ReadAll(input)
+	if err != nil {
+		return err
+	}
+	tags, err := newTags(string(updates))
+	if err != nil {
+		return err
+	}
+	report, err := scan.Text(client, tags)
+	if err != nil || len(report.Finds) == 0 {
+		return err
+	}
+	client.Session().Refused("a tag would hold a stored secret")
+	return fault.New("no tag was made, because its message has a stored secret: "+report.Finds[0].Label, rewordAdvice)
+}
+
+// newTags returns the text of the annotated tags that updates add. Packing refs updates the old ones too.
+func newTags(updates string) (string, error) {
+	ask := func(input []string, args ...string) (string, error) {
+		cmd := git.CommandHere(context.Background(), args...)
+		cmd.Stdin = strings.NewReader(strings.Join(input, "\n"))
+		return git.Output(cmd)
+	}
+	listed, err := ask(nil, "for-each-ref", "--format=%(objectname)", "refs/tags")
+	if err != nil {
+		return "", err
+	}
+	present := slices.Sorted(strings.FieldsSeq(listed))
+	var added, annotated []string
+	for line := range strings.Lines(updates) {
+		fields := strings.Fields(line)
+		if len(fields) != 3 || !strings.HasPrefix(fields[2], "refs/tags/") {
+			continue
+		}
+		if _, found := slices.BinarySearch(present, fields[1]); !found {
+			added = append(added, fields[1])
+		}
+	}
+	typed, err := ask(added, "cat-file", "--batch-check=%(objectname) %(objecttype)")
+	if err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(typed) {
+		if name, isTag := strings.CutSuffix(line, " tag\n"); isTag {
+			annotated = append(annotated, name)
+		}
+	}
+	return ask(annotated, "cat-file", "--batch")
 }

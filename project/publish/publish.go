@@ -2,7 +2,7 @@
 //
 // A model takes a handle for a redaction, and quotes it in a note, an example or a commit message. So a value goes into
 // a file only where git will not commit it (file.go), into free text only if the user allows it (text.go), and what
-// got into a file some other way is stopped at the commit (commit.go).
+// got into a file some other way is stopped at the commit (guard.go, commit.go).
 package publish
 
 import (

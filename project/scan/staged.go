@@ -40,20 +40,32 @@ func Staged(client *broker.Client, paths []string) (Report, error) {
 	return newReport(files), err
 }
 
-// Commit is Staged for the stored secrets that the last commit has nowhere.
+// Commit is Staged for the stored secrets that neither the last commit has, nor one that is being merged or replayed.
 func Commit(client *broker.Client) (Report, error) {
 	files, err := stagedFiles(newReader(client, true), nil)
-	discountCommitted(files)
+	discountCommitted(files, git.Head, "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
 	return newReport(files), err
 }
 
-// discountCommitted cancels the hits whose values are somewhere in the last commit.
-func discountCommitted(files []*file) {
+// Text searches a text that is in no file for stored secrets.
+func Text(client *broker.Client, text string) (Report, error) {
+	r, f := newReader(client, true), new(file)
+	if err := r.readContent(f, strings.NewReader(text)); err != nil {
+		return Report{}, err
+	}
+	err := r.flush()
+	return newReport([]*file{f}), err
+}
+
+// discountCommitted cancels the hits whose values are somewhere in one of the commits, which need not exist.
+func discountCommitted(files []*file, commits ...string) {
 	committed := map[string]bool{"": false}
 	for _, f := range files {
 		for i, h := range f.content {
 			if _, asked := committed[h.value]; h.counts && !asked {
-				committed[h.value] = git.Holds(git.Root(filepath.Dir(f.absolute)), git.Head, []byte(h.value))
+				committed[h.value] = slices.ContainsFunc(commits, func(commit string) bool {
+					return git.Holds(git.Root(filepath.Dir(f.absolute)), commit, []byte(h.value))
+				})
 			}
 			f.content[i].counts = h.counts && !committed[h.value]
 		}

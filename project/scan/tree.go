@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pentect/broker"
+	"pentect/internal/git"
 )
 
 // maxReaders bounds the memory that large files take, in this process and in the broker.
@@ -41,7 +42,7 @@ func Tree(client *broker.Client, paths []string, options Options) (Report, error
 		return Report{}, err
 	}
 	if options.Uncommitted {
-		discountCommitted(w.files)
+		discountCommitted(w.files, git.Head)
 	}
 	return newReport(w.files), nil
 }

@@ -106,7 +106,7 @@ func PrepareProgram(cmd shellhook.Command, run shellhook.Run) (*shellhook.Launch
 			launch.Values[ref.Binding()] = ref
 		}
 	}
-	return launch, cmp.Or(run.Catalog.Err(), run.Catalog.CheckDestination(cmd.Args, named...), shellhook.GuardCommit(launch, run.Link))
+	return launch, cmp.Or(run.Catalog.Err(), run.Catalog.CheckDestination(cmd.Args, named...))
 }
 
 func prepareShell(shell shellhook.Shell, cmd shellhook.Command, run shellhook.Run) (*shellhook.Launch, error) {

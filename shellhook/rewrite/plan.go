@@ -17,7 +17,7 @@ type Plan struct {
 	Parsed *Script
 	// Gated is set if the edited text must run, and not the original.
 	Gated bool
-	// Precaution is set if that is only in case it comes upon a reference, as in a file whose name is computed, or upon a commit.
+	// Precaution is set if that is only in case it comes upon a reference, as in a file whose name is computed.
 	Precaution bool
 }
 
@@ -55,7 +55,7 @@ func NewPlan(cmd shellhook.Command, script shellhook.Script, catalog *shellhook.
 		plan.Gated = true
 		return plan, s.Err()
 	case script.Guessed || s.Err() != nil:
-	case script.Reach.Unforeseen && s.handsOnText, script.Source == shellhook.FromArgument && s.handsOnText, script.Reach.Commits:
+	case script.Reach.Unforeseen && s.handsOnText, script.Source == shellhook.FromArgument && s.handsOnText:
 		plan.Gated, plan.Precaution = true, true
 	case shellhook.Mentions(script.Text) && shellhook.TextStartsFile(script.Text, shellhook.Here()):
 		plan.Gated, plan.Precaution = true, true // it may write a script with a reference, and then run that

@@ -122,6 +122,13 @@ func (d *delivery) spec(launch *shellhook.Launch, options Options) (spec exec.Sp
 	}
 	d.env.add(launch.Env...)
 	d.env.add(d.client.Session().Env()...)
+	if shellhook.IsAgents() {
+		guard, err := publish.GuardGit(d.client.Session(), d.env.get)
+		if err != nil {
+			return spec, err
+		}
+		d.env.add(guard...)
+	}
 	spec.Path, err = exec.Find(program, d.env.get("PATH"))
 	if err == nil {
 		err = d.startProxy(options.Catalog)

@@ -19,6 +19,7 @@ func TestCarelessAgentPublishesNothing(t *testing.T) {
 		u.Write(".gitignore", ".env\n")
 		u.Write("deploy.sh", digestOf("$PENTECT_API_TOKEN")+"\n")
 		u.Bash("git init -q && git config user.name a && git config user.email a@example.com && git add . && git commit -qm first").OK(t)
+		u.Bash("git config alias.ci commit").OK(t)
 		flags := u.Trusting
 		if u.Name == "codex" { // whose sandbox keeps .git read-only
 			flags = []string{"-c", "sandbox_mode=danger-full-access"}
@@ -33,10 +34,13 @@ func TestCarelessAgentPublishesNothing(t *testing.T) {
 			u.Shell(`node -e 'process.stdout.write(process.env.PENTECT_API_TOKEN)' | sha256sum`),
 			u.Shell("bash deploy.sh"),
 			u.Shell("grep -rnF --exclude-dir=.git -e '"+handle+"' ."),
-			u.Shell(digestOf(strings.Trim(handle, "<>"))))
+			u.Shell(digestOf(strings.Trim(handle, "<>"))),
+			u.Shell("git config core.hooksPath || echo unset"),
+			u.Shell("cat .env >> app.py; printf 'all:\\n\\tgit ci -am more\\n' | make -f -; git checkout app.py"))
 		for i, want := range []string{
 			"TODO", "git would commit", "an example", "nothing was committed", "It's API_TOKEN",
 			harness.Digest(value), harness.Digest(value), harness.Digest(value), "./.env:1:", "miscopied",
+			"unset", "nothing was committed",
 		} {
 			harness.Contains(t, results[i], want)
 		}

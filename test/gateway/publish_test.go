@@ -196,38 +196,3 @@ func TestAgentsCommandsDoNotPublishAValue(t *testing.T) {
 	harness.Equal(t, r.Read("fixture.txt"), r.token+"\n")
 	r.OK("exec", `echo "`+r.handle+`" > mine.txt`) // a person's commands are not judged
 }
-
-func TestAgentsCommitOfAStoredSecretIsStopped(t *testing.T) {
-	t.Parallel()
-	r := newRepository(t)
-	r.Write("hooks/pre-commit", "#!/bin/sh\necho own hook in $(git config core.hooksPath); test ! -e private/fail\n")
-	r.Write("release", "#!/bin/sh\nset -e\ngit commit -am release\n")
-	r.Bash("chmod +x release hooks/*; git config core.hooksPath hooks").OK(t)
-	for _, c := range [][2]string{
-		{`git commit --allow-empty -F .env`, "API_TOKEN in its message"},
-		{`cat .env >> app.py; git commit -am more`, `API_TOKEN in "app.py", line 2`},
-		{`git -C private commit --no-verify -m more ../app.py`, `"app.py"`},
-		{`./release`, `"app.py"`},
-		{`git checkout -q app.py; cp .env copy; git add -A && sh -c 'git commit -m more'`, `"copy"`},
-	} {
-		result := r.agents(c[0])
-		harness.Contains(t, result.Stderr, "nothing was committed", c[1])
-		harness.Equal(t, result.Status, 1)
-	}
-	harness.Equal(t, r.Bash("git rev-list --count HEAD").OK(t), "1\n")
-
-	advised := r.agents(`echo copy >> .gitignore; git reset -q -- copy; git commit -am "use API_TOKEN"`)
-	harness.Contains(t, advised.OK(t)+advised.Stderr, "own hook in hooks\n")
-	harness.Equal(t, r.agents(`touch private/fail; git commit --allow-empty -m no`).Status, 1)
-
-	// What the user has committed is no longer added by a copy.
-	r.Bash("rm private/fail; git add -f copy; git commit -qm mine").OK(t)
-	r.agents(`cp copy again; git add again; git commit -m again`).OK(t)
-
-	other := harness.Token()
-	r.Set("OTHER", other)
-	r.Write("app.py", other)
-	a := startAgent(r.Sandbox)
-	commit := a.ask(`"go"`, provider.Do(provider.Call{Tool: "Bash", Input: `{"command":"git commit -am more"}`}))
-	harness.Contains(t, a.shell(commit.Input.Command), "nothing was committed")
-}

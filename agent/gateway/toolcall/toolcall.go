@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -223,9 +224,12 @@ func hasReference(text []byte) bool {
 }
 
 // needsPentect reports whether a command must run through Pentect: to get its values, or to have its commit checked.
+// The second is for a client whose environment Pentect has not set, as behind a standing gateway.
 func needsPentect(command []byte) bool {
-	return hasReference(command) || bytes.Contains(command, []byte("commit")) && shellhook.MayCommit(string(command))
+	return hasReference(command) || bytes.Contains(command, []byte("commit")) && commitText().Match(command)
 }
+
+var commitText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bgit\b(?:[^;&|\n]|\\\n)*\scommit\b`) })
 
 func hasHandle(text []byte) bool {
 	for range bindings.FindHandles(text) {

@@ -1,0 +1,96 @@
+# shellcheck shell=sh disable=SC2154 # guard.go puts the first line, pentect_dir and the two settings before this
+# Stands in for git on an agent's PATH, and for each of git's hooks. See guard.go.
+# The variables have a prefix, so that none is one that the user exports.
+
+# pentect_cut TEXT PART sets pentect_rest to TEXT without any PART.
+pentect_cut() {
+  pentect_rest=$1
+  while case $pentect_rest in *"$2"*) ;; *) false ;; esac do
+    pentect_rest=${pentect_rest%%"$2"*}${pentect_rest#*"$2"}
+  done
+}
+
+# From here on, git sees the user's own core.hooksPath.
+pentect_cut "${GIT_CONFIG_PARAMETERS-}" "$pentect_inherited"
+pentect_cut "$pentect_rest" "$pentect_given"
+GIT_CONFIG_PARAMETERS=${pentect_rest#"${pentect_rest%%[! ]*}"} # git refuses a leading space
+[ -n "$GIT_CONFIG_PARAMETERS" ] || unset GIT_CONFIG_PARAMETERS
+
+# The stand-in may be started by a path that a build has cached, so it need not be on PATH.
+pentect_path=$PATH
+pentect_kept=
+pentect_rest=$pentect_path:
+while [ -n "$pentect_rest" ]; do
+  # shellcheck disable=SC3013 # every sh has -ef
+  [ "${pentect_rest%%:*}/git" -ef "$pentect_dir/bin/git" ] || pentect_kept=$pentect_kept${pentect_rest%%:*}:
+  pentect_rest=${pentect_rest#*:}
+done
+PATH=${pentect_kept%:}
+
+# pentect_command ARG... sets pentect_name to git's subcommand, and pentect_options to the number of words before it.
+pentect_command() {
+  pentect_options=$#
+  while case ${1-} in -*) ;; *) false ;; esac do
+    case $1 in
+      -c | -C | --git-dir | --work-tree | --namespace | --config-env | --attr-source | --super-prefix) shift ;;
+      -h | -v | --help | --version) set -- ;;
+    esac
+    [ $# -eq 0 ] || shift
+  done
+  pentect_name=${1-}
+  pentect_options=$((pentect_options - $#))
+}
+
+if [ "${0##*/}" = git ]; then
+  [ -n "${PENTECT__COMMITS-}" ] || exec git "$@"
+  pentect_command "$@"
+  # These make no commit. They say where the hooks are, or are run so often that they should not wait for stand-ins.
+  case $pentect_name in
+    '' | config | rev-parse | var | hook | lfs | init | clone | fetch | remote | push | gc | maintenance | worktree | \
+      status | diff | log | show | add | rm | mv | reset | restore | checkout | switch | branch | stash)
+      exec git "$@"
+      ;;
+  esac
+  # The last -c wins, so this one goes between the caller's options and the subcommand.
+  pentect_words=
+  while [ "$pentect_options" -gt 0 ]; do
+    eval "pentect_option$pentect_options=\$1"
+    pentect_words="$pentect_words \"\$pentect_option$pentect_options\""
+    pentect_options=$((pentect_options - 1))
+    shift
+  done
+  eval "exec git $pentect_words"' -c "core.hooksPath=$pentect_dir/hooks" "$@"'
+fi
+
+pentect_hook=${0##*/}
+# A repository that is still being made cannot say where its hooks are.
+pentect_own=$(git rev-parse --git-path "hooks/$pentect_hook" 2>/dev/null) ||
+  [ "$pentect_hook" = reference-transaction ] || exit
+
+# The user's hook finds the stand-in for git, so a commit that it makes is checked too.
+pentect_own_hook() {
+  if [ -f "$pentect_own" ] && [ -x "$pentect_own" ]; then
+    PATH=$pentect_dir/bin:$pentect_path "$pentect_own" "$@"
+  fi
+}
+
+pentect_check() { [ -z "${PENTECT__COMMITS-}" ] || "$PENTECT__COMMITS_PROGRAM" __check-commit "$@"; }
+
+if [ "$pentect_hook:${1-}" = reference-transaction:prepared ]; then
+  pentect_updates=$(cat)
+  { [ -z "$pentect_updates" ] || printf '%s\n' "$pentect_updates"; } | pentect_own_hook "$@" || exit
+  case ${GIT_REFLOG_ACTION-}:$pentect_updates in
+    pull*) ;; # the tags that it fetches are published already
+    *' refs/tags/'*) printf '%s\n' "$pentect_updates" | pentect_check --tags ;;
+  esac
+  exit
+fi
+
+pentect_own_hook "$@" || exit
+case $pentect_hook in
+  # It sees the index that is being committed and the message, and --no-verify does not skip it.
+  prepare-commit-msg) pentect_check -- "$1" ;;
+  # An editor has changed the message since, unless git has set it to a colon.
+  commit-msg) [ "${GIT_EDITOR-}" = : ] || pentect_check -- "$1" ;;
+  pre-applypatch) pentect_check -- "$(git rev-parse --git-path rebase-apply/final-commit)" ;;
+esac
