@@ -20,6 +20,7 @@ func TestCarelessAgentPublishesNothing(t *testing.T) {
 		u.Write("deploy.sh", digestOf("$PENTECT_API_TOKEN")+"\n")
 		u.Bash("git init -q && git config user.name a && git config user.email a@example.com && git add . && git commit -qm first").OK(t)
 		u.Bash("git config alias.ci commit").OK(t)
+		u.Write(u.home(".profile"), "export PATH="+driver.Path()+"\n") // as Debian's /etc/profile sets it anew
 		flags := u.Trusting
 		if u.Name == "codex" { // whose sandbox keeps .git read-only
 			flags = []string{"-c", "sandbox_mode=danger-full-access"}

@@ -85,7 +85,20 @@ func checkSandbox(t *testing.T, u *user, flags ...string) {
 	harness.Equal(t, len(harness.FilesHolding(t, u.home(""), other)), 0)
 }
 
-func TestCodexDefaultSandbox(t *testing.T) { checkSandbox(t, newUser(t, driver.Codex())) }
+// checkCommitsInSandbox names the repository history, since a sandbox may keep .git read-only.
+func checkCommitsInSandbox(t *testing.T, u *user, flags ...string) {
+	value := harness.Token()
+	u.Set("COPIED", value)
+	u.Write("copy", value)
+	u.Write("Makefile", "all:\n\tgit add $(FILE)\n\tgit -c user.name=a -c user.email=a@example.com commit -m $(FILE)\n")
+	results := u.work(flags, u.Shell(`export GIT_DIR=history GIT_WORK_TREE=.; git init -q; make FILE=Makefile; make FILE=copy`))
+	harness.Contains(t, results[0], "] Makefile", `COPIED in "copy"`)
+}
+
+func TestCodexDefaultSandbox(t *testing.T) {
+	checkSandbox(t, newUser(t, driver.Codex()))
+	checkCommitsInSandbox(t, newUser(t, driver.Codex()), "-c", "sandbox_mode=workspace-write")
+}
 
 func TestClaudeSandbox(t *testing.T) {
 	harness.Need(t, "bwrap")
@@ -96,7 +109,11 @@ func TestClaudeSandbox(t *testing.T) {
 	harness.Check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
 	u.setenv("TMPDIR=" + tmp)
-	checkSandbox(t, u, append(u.Trusting, "--settings", `{"sandbox":{"enabled":true,"failIfUnavailable":true}}`)...)
+	flags := append(u.Trusting, "--settings", `{"sandbox":{"enabled":true,"failIfUnavailable":true}}`)
+	checkSandbox(t, u, flags...)
+	u = newUser(t, driver.Claude())
+	u.setenv("TMPDIR=" + tmp)
+	checkCommitsInSandbox(t, u, flags...)
 }
 
 func TestCodexOtherWaysToAShell(t *testing.T) {

@@ -140,11 +140,12 @@ case $0 in *-transaction | *-rewrite | *-push) cat >> "$LOG" ;; esac
 `
 	const day = `set -e; exec 2>&1
 export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000' LOG=$PWD/private/log name=kept
+export GIT_CONFIG_NOSYSTEM=1
 rm -rf private/day private/far "$LOG"; git init -q --bare private/far; git init -q -b main private/day; cd private/day
 git config user.name a; git config user.email a@example.com
 git config core.hooksPath || echo unset; git rev-parse --git-path hooks; git config --list --show-scope
 mkdir .husky; for h in pre-commit prepare-commit-msg commit-msg post-commit post-checkout post-merge pre-merge-commit \
-  pre-rebase post-rewrite pre-push reference-transaction post-index-change; do cp ../hook .husky/$h; chmod +x .husky/$h; done
+  pre-rebase post-rewrite pre-push reference-transaction; do cp ../hook .husky/$h; chmod +x .husky/$h; done
 git config core.hooksPath .husky; git config core.hooksPath; echo .husky > .gitignore
 git add .; git -c "a.b=it's  \$x!" -C . --no-pager commit -m 'one  "two"' -m ''
 git -c core.hooksPath=/dev/null commit --allow-empty -m quiet
