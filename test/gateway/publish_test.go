@@ -90,6 +90,21 @@ func TestFileGetsAValueByGitsViewOfIt(t *testing.T) {
 	harness.Lacks(t, log, r.token[:8], outside)
 }
 
+func TestToolThatNamesAFileIsJudgedByIt(t *testing.T) {
+	t.Parallel()
+	r := newRepository(t)
+	a := startAgent(r.Sandbox)
+	call := func(tool, place string) block {
+		return a.ask(`"go"`, provider.Do(provider.Call{Tool: tool, Input: `{` + place + `,"secret":"` + r.handle + `"}`}))
+	}
+	const set = "mcp__app__set_config"
+	harness.Equal(t, call(set, `"file":"private/app.ini"`).Name, set)
+	harness.Equal(t, call("mcp__vault__write", `"path":"secret/shop"`).Name, "mcp__vault__write")
+	harness.Contains(t, call(set, `"file":"new.ini"`).Input.Reason, "git would commit")
+	r.follow(call(set, `"file":"app.py"`).Input.Reason)
+	harness.Equal(t, call(set, `"file":"app.py"`).Name, set)
+}
+
 func TestModelIsToldThatAMentionStayed(t *testing.T) {
 	t.Parallel()
 	r := newRepository(t)

@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"bytes"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +16,8 @@ func (c Call) kind(root jsondoc.Value, fields []*field) kind {
 	switch {
 	case c.Freeform && (c.Tool == "js_repl" || c.Tool == "exec" && !purpose.runsCommands()):
 		return script
+	case k == editor && writesToSecretStore(wordsOf(c.Tool), root.Get("path").Str()):
+		return general
 	case k != general && k != lookup:
 		return k
 	case purpose.runsCommands(), isShell(root.Get("language", "interpreter").Str()):
@@ -28,6 +31,11 @@ func (c Call) kind(root jsondoc.Value, fields []*field) kind {
 		return web
 	}
 	return k
+}
+
+// writesToSecretStore tells Vault's write{path: "secret/app"} from that of a vault of notes, whose paths have an extension.
+func writesToSecretStore(tool words, target string) bool {
+	return tool.isSecretStore() && tool.endsWith("WRITE") && target != "" && path.Ext(target) == "" && !strings.ContainsAny(target[:1], "/.~")
 }
 
 // firstSentence is what a description says that the tool does. The rest often names other tools.

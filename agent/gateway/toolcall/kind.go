@@ -34,6 +34,10 @@ func (w words) has(wanted ...string) bool {
 	return slices.ContainsFunc(w, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
+func (w words) endsWith(wanted ...string) bool { return w[max(0, len(w)-1):].has(wanted...) }
+
+func (w words) isSecretStore() bool { return w.has("VAULT", "OPENBAO", "KV", "SECRET", "SECRETS") }
+
 func (w words) isMCP() bool { return len(w) > 0 && w[0] == "MCP" }
 
 // kindOf judges a tool by its name.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"unicode"
@@ -142,6 +143,37 @@ func (r *Rewriter) checkPublishing(c change) error {
 		}
 	}
 	return r.Store.CheckFile(c.absolute, written)
+}
+
+// checkNamedFiles judges a tool that is no editor, but gets a value beside the name of a file, as set_config{file, value}
+// does. A credential is taken for the tool's own, as in deploy{file, token}, unless the tool's name says that it sets something.
+func (r *Rewriter) checkNamedFiles(tool string, fields []*field) error {
+	sets := wordsOf(tool).has("SET", "PUT", "ADD", "APPEND", "INSERT", "UPDATE", "UPSERT", "MODIFY", "SAVE", "STORE", "CONFIGURE")
+	var given []byte
+	for _, f := range fields {
+		isCredential := detect.SecretField([]byte(f.name)) || holdsCredentials(f.name) || holdsCredentials(f.parent())
+		if role := roleOf(f.name); role != pathField && role != commandField && f.isUse(general) && (sets || !isCredential) {
+			given = append(given, f.text...)
+		}
+	}
+	if allowed, err := r.isAllowed(tool, given); allowed || err != nil {
+		return err
+	}
+	for _, f := range fields {
+		if roleOf(f.name) != pathField && !wordsOf(f.name).endsWith("FILE", "PATH") || len(f.text) == 0 {
+			continue
+		}
+		c := r.read(change{path: string(f.text)})
+		_, noFolder := os.Stat(filepath.Dir(c.absolute))
+		mayBeNew := wordsOf(f.name).has("FILE", "FILENAME", "FILEPATH") || filepath.Ext(c.path) != "" && noFolder == nil
+		if c.existing == nil && !c.tooLarge && (!mayBeNew || wordsOf(tool).isSecretStore()) {
+			continue // a path in an API or a secret store
+		}
+		if err := r.Store.CheckFile(c.absolute, handlesIn(given)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // drafted returns the handles that stand among the words of a message, which `curl -d @FILE` or `gh --body-file` may send.

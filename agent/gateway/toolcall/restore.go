@@ -76,6 +76,9 @@ func (r *Rewriter) filesWritten(tool string, k kind, root jsondoc.Value, fields 
 		return nil, r.checkUnseenFile(tool, k, "a file whose path is not clear", fields)
 	}
 	files := r.changesOf(k, fields)
+	if len(files) == 0 && k == general {
+		return nil, r.checkNamedFiles(tool, fields)
+	}
 	return files, r.guard(files)
 }
 

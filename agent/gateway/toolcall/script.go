@@ -59,6 +59,17 @@ func (r *Rewriter) rewriteScript(f *field) error {
 		}
 		f.edits = append(f.edits, jsondoc.Shift(edits, l.start)...)
 	}
+	for _, tool := range tools {
+		var fields []*field
+		for _, l := range literals {
+			if l.tool == tool && kindOf(tool) == general {
+				fields = append(fields, l.asField(f.text[l.start:l.end]))
+			}
+		}
+		if err := r.checkNamedFiles(tool, fields); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
