@@ -28,7 +28,7 @@ func TestRoutesThatAreText(t *testing.T) {
 		{OpenAI, "/vector_stores/v/search"}:                  `{"query":"<S>"}`,
 		{OpenAI, "/vector_stores/v/files"}:                   `{"file_id":"f","attributes":{"a":"<S>"}}`,
 		{OpenAI, "/images/generations"}:                      `{"prompt":"<S>"}`,
-		{OpenAI, "/rerank"}:                                  `{"query":"<S>","documents":["<P>",{"text":"<S>"}]}`,
+		{OpenAI, "/rerank"}:                                  `{"query":"<S>","documents":["<P>",{"text":"<S>","url":"https://h/<S>","metadata":{"source_url":"https://h"}}]}`,
 		{Anthropic, "/v1/messages/batches"}:                  `{"requests":[{"custom_id":"a","params":` + conversation(user("<S>")) + `}]}`,
 		{Anthropic, "/v1/messages/batches/b/cancel"}:         `{}`,
 		{Gemini, "/v1beta/models/m:embedContent"}:            `{"content":` + content + `}`,
@@ -44,6 +44,9 @@ func TestRoutesThatAreText(t *testing.T) {
 			{"type":"function_result","call_id":"c","result":{"signature":"<S>"}},{"type":"function_result","result":[{"type":"text","text":"<S>"}]}]}`,
 	} {
 		harness.Equal(t, r.send(e, body), r.hidden(body))
+	}
+	for _, document := range []string{`{"image_url":{"url":"https://h/a.png"}}`, `{"url":"data:image/png;base64,AAAA"}`} {
+		harness.Equal(t, r.post(endpoint{OpenAI, "/rerank"}, `{"documents":[`+document+`]}`).status, http.StatusBadRequest)
 	}
 	tokens := r.post(endpoint{OpenAI, "/embeddings"}, `{"input":[[9906,1917]]}`)
 	harness.Equal(t, tokens.status, http.StatusBadRequest)

@@ -30,22 +30,27 @@ func (w *walker) unknown(what, kind string, v jsondoc.Value) {
 func itemKindID(kind string) string { return "item of type " + kind }
 
 // mayHideFile reports whether v, which stands under name, has a link, a file's id or type, or encoded bytes.
-func mayHideFile(name string, v jsondoc.Value) bool {
+func mayHideFile(name string, v jsondoc.Value) bool { return findsFile(name, v, false) }
+
+// findsFile is mayHideFile. With citing, a link only says where a text is from, unless it is one to media, such as image_url.
+func findsFile(name string, v jsondoc.Value, citing bool) bool {
+	citing = citing && !slices.ContainsFunc([]string{"image", "video", "audio", "file"},
+		func(media string) bool { return strings.Contains(strings.ToLower(name), media) })
 	switch v.Kind() {
 	case jsondoc.String:
-		return !v.Empty() && !isOpaqueText(name) && (pointsToFile(name) || isDataURL(v) || looksEncoded(v.Text()))
+		return !v.Empty() && !isOpaqueText(name) && (pointsToFile(name) && !citing || isDataURL(v) || looksEncoded(v.Text()))
 	case jsondoc.Array:
 		if v.First().Kind() == jsondoc.Number && len(v.Raw()) > longestValue {
 			return true // how JavaScript writes a buffer
 		}
 		for element := range v.Elements() {
-			if mayHideFile(name, element) {
+			if findsFile(name, element, citing) {
 				return true
 			}
 		}
 	case jsondoc.Object:
 		for key, member := range v.Members() {
-			if mayHideFile(key.Str(), member) {
+			if findsFile(key.Str(), member, citing) {
 				return true
 			}
 		}
@@ -87,7 +92,7 @@ func walkText(w *walker, member string, v jsondoc.Value) {
 	case isInput && v.Kind() == jsondoc.String, slices.Contains([]string{"url", "file_id", "metadata", "attributes"}, member),
 		member == "mimeType", member == "file" && v.Kind() == jsondoc.Object: // what Gemini is told before an upload
 		w.member(member, v)
-	case mayHideFile(member, v):
+	case findsFile(member, v, member == "documents"):
 		w.fail(w.unknownFormat("file in", member))
 	default:
 		w.member(member, v)
