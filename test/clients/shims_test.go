@@ -119,3 +119,11 @@ func TestStatusLineThatIsTakenStays(t *testing.T) {
 		harness.Check(t, os.Remove(file))
 	}
 }
+
+func TestRemovingShimsLeavesNoFileThatTheyMade(t *testing.T) {
+	s := withStandIns(t, "")
+	harness.Equal(t, s.Bash(`export SHELL=/bin/bash; touch ~/.bashrc
+		pentect shims install >&2 && pentect shims install >&2 && test -s ~/.profile && pentect shims remove >&2
+		test -e ~/.profile || echo gone; test -e ~/.bashrc && echo kept
+		pentect shims install >&2 && echo mine >> ~/.profile && pentect shims remove >&2; cat ~/.profile`).OK(t), "gone\nkept\nmine\n")
+}

@@ -17,6 +17,9 @@ import (
 // mark ends the line that Pentect adds to a start-up file.
 const mark = " # pentect shims"
 
+// madeMark stands in its place in a file that Pentect has made, which goes again if it has nothing else by then.
+const madeMark = " # new file" + mark
+
 // startupFile is a file that a shell reads as it starts.
 type startupFile struct {
 	path, shell string
@@ -106,7 +109,14 @@ func setLine(path, line string) (changed bool, err error) {
 	}
 	isOurs := func(line string) bool { return strings.HasSuffix(strings.TrimSpace(line), mark) }
 	text := strings.Join(slices.DeleteFunc(strings.SplitAfter(string(before), "\n"), isOurs), "")
+	made := err != nil || strings.Contains(string(before), madeMark)
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && made && text+line == "" {
+		return true, os.Remove(path)
+	}
 	if line != "" {
+		if made {
+			line = strings.TrimSuffix(line, mark) + madeMark
+		}
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			text += "\n"
 		}
