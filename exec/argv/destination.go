@@ -28,9 +28,14 @@ type Misdirection struct {
 	Label, Vendor string
 	// Host is empty if the URL names no one host.
 	Host string
+	// Detour is the option that sends the request elsewhere than its URL says, if that is the fault.
+	Detour string
 }
 
 func (m *Misdirection) Error() string {
+	if m.Detour != "" {
+		return fmt.Sprintf("%s is a key for %s, and %s would send the request to another host", m.Label, m.Vendor, m.Detour)
+	}
 	if m.Host == "" {
 		return fmt.Sprintf("%s is a key for %s, and the command's URL names none of its hosts", m.Label, m.Vendor)
 	}
@@ -39,6 +44,9 @@ func (m *Misdirection) Error() string {
 
 // Unwrap gives the hint to fault.Hint.
 func (m *Misdirection) Unwrap() error {
+	if m.Detour != "" {
+		return fault.New(m.Error(), "leave out "+m.Detour+"; if the network needs a proxy, the user can start the agent with HTTPS_PROXY set")
+	}
 	if m.Host == "" {
 		return fault.New(m.Error(), "write the host out in the URL")
 	}
@@ -155,11 +163,13 @@ func misdirection(urls []string, label string, vendor *pins.Vendor, pin *binding
 	for _, url := range urls {
 		host, err := hostOf(url)
 		switch {
+		case oneOf(url, curlDetours):
+			return &Misdirection{Label: label, Vendor: vendor.Name, Detour: url}
 		case errors.Is(err, errNotYetKnown):
 		case err != nil:
 			return &Misdirection{Label: label, Vendor: vendor.Name}
 		case !host.In(vendor.Pin().Hosts) && (pin == nil || !host.In(pin.Hosts)):
-			return &Misdirection{label, vendor.Name, host.String()}
+			return &Misdirection{Label: label, Vendor: vendor.Name, Host: host.String()}
 		}
 	}
 	return nil
@@ -223,6 +233,21 @@ func operandURLs(c *call) (urls []string) {
 		}
 	}
 	return urls
+}
+
+// curlDetours make curl connect to something other than its URL's host.
+const curlDetours = `-x --proxy --proxy1.0 --preproxy --socks4 --socks4a --socks5 --socks5-hostname
+	--connect-to --resolve --unix-socket --abstract-unix-socket`
+
+// curlURLs ends with the names of the command's curlDetours. One with an empty value, as in -x "", turns a detour off.
+func curlURLs(c *call) []string {
+	var detours []string
+	for _, w := range c.words {
+		if w.is(curlDetours) && w.value != "" {
+			detours = append(detours, w.name)
+		}
+	}
+	return append(operandURLs(c), detours...)
 }
 
 // gitURLs are those on the command line, or else those of the remotes that the command may use.

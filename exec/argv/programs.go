@@ -44,7 +44,7 @@ var programs = []program{
 
 	// HTTP.
 	{names: "curl", syntax: syntax{valued: "AbcCdDeEFhHKmoPQrtTuUwxXyYz", flags: curlFlags, takes: curlOptions}, plan: planCurl,
-		urls: operandURLs, reads: "--variable", hint: "curl can take a secret in a header, --user, a cookie, the data or the URL"},
+		urls: curlURLs, reads: "--variable", hint: "curl can take a secret in a header, --user, a cookie, the data or the URL"},
 	{names: "wget", syntax: syntax{valued: "aABDeiIlnoOPQRtTUwX", flags: wgetFlags, takes: wgetSettings}, plan: planWget,
 		urls: operandURLs, hint: "wget can take a secret in --header, --user, --password, --post-data, --body-data or the URL"},
 	{names: "http https", syntax: syntax{valued: "aAopPs", flags: httpieFlags, takes: "--auth"}, plan: planHTTPie,

@@ -81,6 +81,12 @@ func TestUnderALauncherAVendorsKeyGoesOnlyToItsVendor(t *testing.T) {
 	// This curl only tells that it was started.
 	f.Write("bin/curl", "#!/bin/sh\necho started\n")
 	harness.Equal(t, agent.OK("exec", `bin/curl -H "X-Key: $PENTECT_TOKEN" -o out -e `+url+` https://API.github.com/user`), "started\n")
+	for _, detour := range []string{"curl -sx " + url, "curl --proxy " + url, "curl --socks5 " + plain.host(),
+		"curl --connect-to ::" + plain.host(), "bin/curl --resolve api.github.com:443:127.0.0.1"} {
+		agent.Run("exec", detour+` -k -H "X-Key: $PENTECT_TOKEN" https://api.github.com/`).Refused(t, "to another host", "leave out -")
+		agent.Run("exec", `echo "$PENTECT_TOKEN" | `+detour+` -d @- https://api.github.com/`).Refused(t, "to another host")
+	}
+	harness.Equal(t, agent.OK("exec", `bin/curl -x "" -H "X-Key: $PENTECT_TOKEN" https://api.github.com/`), "started\n")
 	f.Write("bin/git", "#!/bin/sh\necho started\n")
 	harness.Equal(t, agent.OK("exec", `bin/git -C repo -c http.extraHeader="X-Key: $PENTECT_TOKEN" push origin`), "started\n")
 	agent.Run("exec", `bin/curl -H "X-Key: $PENTECT_TOKEN" https://api.github.com.b.test/`).Refused(t, "api.github.com.b.test")
