@@ -5,6 +5,7 @@ package clients
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -46,6 +47,8 @@ func TestShellCommands(t *testing.T) {
 
 		environment := u.Sandbox.Read("environment")
 		harness.Contains(t, environment, envvar.Launcher+"=")
+		// In a sandbox, the check of commits needs the relay's door that gives no values, which is named for an empty grant.
+		environment = regexp.MustCompile(`"Relay":"[^"]*/`+harness.Digest("")[:32]+`"`).ReplaceAllString(environment, "")
 		harness.Lacks(t, environment, "://127.0.0.1", "launch-", "PENTECT__GATEWAY", "PENTECT__USER", value)
 		// The transcript is below HOME. It has no value, so the output was masked before the client got it.
 		harness.Equal(t, strings.Join(harness.FilesHolding(t, u.home(""), printed), " "), "")
