@@ -39,46 +39,38 @@ func (c *call) beginStream(options StreamOptions) {
 	masker.Placed, c.previewing = c.places.recorder(fill.ForFile(options.Hint.FileName)), options.Preview
 	c.then = func() error {
 		defer c.running.add(options.Command)()
-		if options.Preview {
-			return c.serveStream(masker.NewPreview(options.Hint))
-		}
-		stream := masker.NewStream(options.Hint)
-		if options.ToRunner {
+		if options.ToRunner && !options.Preview {
+			// The filter changes the text, so no detector can read ahead of it.
 			stopped := func(stopped bool) { c.noteStoppedCommands(options.Step, stopped) }
-			return c.serveStream(&addMaskFilter{Stream: stream, keep: c.keepAddMask, stopped: stopped})
+			filter := &addMaskFilter{Stream: masker.NewStream(options.Hint), keep: c.keepAddMask, stopped: stopped}
+			return c.serveStream(filter, new(mask.Lookahead))
 		}
-		return c.serveStream(stream)
+		lookahead, masker := masker.NewLookahead(options.Hint)
+		if options.Preview {
+			return c.serveStream(masker.NewPreview(options.Hint), lookahead)
+		}
+		return c.serveStream(masker.NewStream(options.Hint), lookahead)
 	}
 }
 
-func (c *call) serveStream(stream maskingStream) error {
+func (c *call) serveStream(stream maskingStream, lookahead *mask.Lookahead) error {
 	defer stream.Wipe()
 	// Findings are logged at each pause too, so that a server's are not kept until it exits.
 	logged := map[string]int{}
 	logFindings := func() { c.recordFindings(newFindings(stream.Report().Findings, logged)) }
 	defer logFindings()
-	for {
-		frame, err := c.reader.Read()
-		if err != nil {
-			return err
-		}
+	ended := false
+	for frame := range c.readAhead(lookahead) {
 		var out []byte
 		switch frame.Kind {
 		case kindData:
-			if len(frame.Blobs) != 1 {
-				return errors.New("malformed data frame")
-			}
 			out = stream.Write(frame.Blobs[0])
 		case kindPause:
 			out = stream.Pause()
-			c.reader.Wipe()
 			logFindings()
 		case kindEnd:
-			out = stream.Close()
+			out, ended = stream.Close(), true
 			logFindings()
-		case kindSync:
-		default:
-			return errors.New("unknown frame in a stream")
 		}
 		if err := c.plugins.Err(); err != nil {
 			return cmp.Or(wire.Write(c.conn, errorFrame(err)), err)
@@ -87,11 +79,15 @@ func (c *call) serveStream(stream maskingStream) error {
 			return err
 		}
 		if frame.Kind == kindSync || frame.Kind == kindEnd {
-			if err := c.sendReport(stream.Report()); err != nil || frame.Kind == kindEnd {
+			if err := c.sendReport(stream.Report()); err != nil {
 				return err
 			}
 		}
 	}
+	if !ended {
+		return errors.New("the stream broke off")
+	}
+	return nil
 }
 
 // newFindings returns the counts that have been added to total since logged, and brings logged up to date.

@@ -25,23 +25,19 @@ type Stream struct {
 	preview bool
 
 	// buf is recent input, and the offsets are in it.
-	buf      []byte
-	shown    int // before it, all has been output
-	resume   int // before it, every match is known
-	settled  int // before it, every finding is known
-	searched int // before it, the detector has seen all
-	hold     int // what is undecided starts here
-	public   int // what a pause can release only if it is being typed, here
-	firm     int // and what no pause can release, here
+	buf     buffer
+	shown   int // before it, all has been output
+	resume  int // before it, every match is known
+	settled int // before it, every finding is known
+	hold    int // what is undecided starts here
+	public  int // what a pause can release only if it is being typed, here
+	firm    int // and what no pause can release, here
 
 	targets []target // sorted, and not yet output
 	// A value that this stream's detector found counts from there on, however the input was cut.
 	learned []learnedValue
-	finding bool // the last search found a new value
 	credit  int
 	stale   bool // buf has grown since the last scan
-	resting bool // buf is scrambled
-	dirty   int  // how much of buf's array has held input
 	out     []byte
 }
 
@@ -53,7 +49,7 @@ type learnedValue struct {
 
 // NewStream starts a stream. It takes the same short time whatever the index holds.
 func (m Masker) NewStream(hint detect.Hint) *Stream {
-	s := &Stream{engine: newEngine(m), credit: rescanCredit}
+	s := &Stream{engine: newEngine(m), buf: buffer{hasher: &m.Index.hasher}, credit: rescanCredit}
 	if m.NewFinder != nil {
 		s.finder = m.NewFinder(hint)
 	}
@@ -71,9 +67,8 @@ func (m Masker) NewPreview(hint detect.Hint) *Stream {
 func (s *Stream) Write(p []byte) []byte {
 	s.wake()
 	for chunk := range slices.Chunk(p, chunkSize) {
-		again := len(s.buf) - s.resume
-		s.buf = append(reserve(s.buf, len(chunk)), chunk...)
-		s.dirty = max(s.dirty, len(s.buf))
+		again := len(s.buf.text) - s.resume
+		s.buf.append(chunk)
 		s.credit = min(s.credit+rescanBase+rescanRatio*len(chunk), max(rescanCredit, again))
 		s.stale = again > s.credit
 		if !s.stale {
@@ -86,7 +81,7 @@ func (s *Stream) Write(p []byte) []byte {
 }
 
 // Holding reports whether input is being held back.
-func (s *Stream) Holding() bool { return s.shown < len(s.buf) }
+func (s *Stream) Holding() bool { return s.shown < len(s.buf.text) }
 
 // Pause tells the stream that the writer has gone quiet. It returns the held
 // bytes that say too little to give a secret away, so that a prompt appears.
@@ -96,7 +91,7 @@ func (s *Stream) Pause() []byte {
 		s.analyse(true)
 	}
 	limit := s.public
-	if len(s.buf)-s.shown == 1 {
+	if len(s.buf.text)-s.shown == 1 {
 		limit = s.firm // the echo of a key
 	}
 	s.release(limit)
@@ -110,7 +105,7 @@ func (s *Stream) Pause() []byte {
 func (s *Stream) Close() []byte {
 	s.wake()
 	s.analyse(false)
-	s.release(len(s.buf))
+	s.release(len(s.buf.text))
 	s.wipeInput()
 	return s.out
 }
@@ -123,31 +118,25 @@ func (s *Stream) Wipe() {
 }
 
 func (s *Stream) wipeInput() {
-	wipe(s.buf)
+	s.buf.wipe()
 	s.scanner.wipe()
-	s.resting, s.dirty = false, 0
-	s.buf, s.targets, s.learned = s.buf[:0], nil, nil
-	s.shown, s.resume, s.settled, s.searched, s.hold, s.public, s.firm, s.stale = 0, 0, 0, 0, 0, 0, 0, false
+	s.targets, s.learned = nil, nil
+	s.shown, s.resume, s.settled, s.hold, s.public, s.firm, s.stale = 0, 0, 0, 0, 0, 0, false
 }
 
-// rest keeps a secret that a server once printed from lying in memory, as context, for as long as the server is quiet.
 func (s *Stream) rest() {
 	s.keepFrom(s.needed())
-	clear(s.buf[len(s.buf):s.dirty])
 	s.scanner.wipe()
-	s.Index.scramble(s.buf)
-	s.resting, s.dirty = true, len(s.buf)
+	s.buf.rest()
 }
 
 // wake starts each call.
 func (s *Stream) wake() {
-	if s.resting {
-		s.Index.scramble(s.buf)
-	}
+	s.buf.wake()
 	if len(s.out) > 0 {
 		s.earlier = append(s.earlier[:0], s.lastOutput(s.out)...)
 	}
-	s.out, s.resting = s.out[:0], false
+	s.out = s.out[:0]
 }
 
 // Report counts what the stream has hidden and found so far.
@@ -160,30 +149,31 @@ func (s *Stream) Report() Report {
 // analyse brings the targets and offsets up to date with buf.
 func (s *Stream) analyse(more bool) {
 	s.stale = false
+	s.detect(more) // first, since the scanner must know the values that it finds
 	if s.preview {
-		s.learnOnly(more)
+		s.shown, s.resume = len(s.buf.text), s.settled
 		return
 	}
 	s.targets = slices.DeleteFunc(s.targets, func(t target) bool { return t.label == "" && t.origin >= s.resume })
-	s.search(source{s.buf, more})
+	s.scan(source{s.buf.text, more}, s.resume)
 	for _, m := range s.scanner.matches {
-		if t := targetOf(s.buf, m); t.end > s.shown && s.counts(m) {
+		if t := targetOf(s.buf.text, m); t.end > s.shown && s.counts(m) {
 			s.targets = append(s.targets, t)
 		}
 	}
 	sortTargets(s.targets)
-	s.targets = spareMargins(s.buf, s.targets)
+	s.targets = spareMargins(s.buf.text, s.targets)
 
 	s.resume, s.hold, s.firm = s.settled, s.settled, s.settled
 	if f, ok := s.finder.(HarmlessFinder); ok {
-		s.firm = min(len(s.buf), s.firm+f.Harmless())
+		s.firm = min(len(s.buf.text), s.firm+f.Harmless())
 	}
-	if len(s.buf)-s.firm < minSignificant {
-		s.firm = len(s.buf)
+	if len(s.buf.text)-s.firm < minSignificant {
+		s.firm = len(s.buf.text)
 	}
 	s.public = s.firm
 	for _, o := range s.scanner.partials {
-		start := hiddenFrom(s.buf, o.start, o.significant)
+		start := hiddenFrom(s.buf.text, o.start, o.significant)
 		s.resume, s.hold = min(s.resume, o.start), min(s.hold, start)
 		if o.holding >= holdUnlessTyped {
 			s.public = min(s.public, start)
@@ -193,6 +183,25 @@ func (s *Stream) analyse(more bool) {
 		}
 	}
 	s.learned = slices.DeleteFunc(s.learned, func(l learnedValue) bool { return l.found.end <= s.resume })
+}
+
+// detect runs the detector on the new input, and learns what it finds.
+func (s *Stream) detect(more bool) {
+	if s.finder == nil {
+		s.settled = len(s.buf.text)
+		return
+	}
+	var found []detect.Finding
+	found, s.settled = s.finder.Scan(s.buf.text, s.settled, !more)
+	for _, f := range found {
+		t, fresh, ok := s.learn(s.buf.text, f)
+		if ok && !s.preview {
+			s.targets = append(s.targets, t)
+		}
+		if fresh && !s.preview {
+			s.learned = append(s.learned, learnedValue{t.entry, t.extent})
+		}
+	}
 }
 
 // counts reports whether m's value was known by the time the stream reached it.
@@ -213,7 +222,7 @@ func (s *Stream) release(limit int) {
 				limit = s.shown
 				break
 			}
-			s.out = s.replace(s.out, s.buf, extent{s.shown, end}, targets[:count])
+			s.out = s.replace(s.out, s.buf.text, extent{s.shown, end}, targets[:count])
 			s.shown = end
 		}
 		if s.shown < union.end {
@@ -223,14 +232,14 @@ func (s *Stream) release(limit int) {
 	}
 	s.show(limit)
 	s.targets = slices.DeleteFunc(s.targets, func(t target) bool { return t.end <= s.shown })
-	if s.needed() >= len(s.buf)/2 {
+	if s.needed() >= len(s.buf.text)/2 {
 		s.keepFrom(s.needed())
 	}
 }
 
 func (s *Stream) show(end int) {
 	if end > s.shown {
-		s.out = append(reserve(s.out, end-s.shown), s.buf[s.shown:end]...)
+		s.out = append(reserve(s.out, end-s.shown), s.buf.text[s.shown:end]...)
 		s.shown = end
 	}
 }
@@ -242,8 +251,8 @@ func (s *Stream) needed() int {
 
 // keepFrom drops the input before an offset.
 func (s *Stream) keepFrom(drop int) {
-	s.buf = s.buf[:copy(s.buf, s.buf[drop:])]
-	for _, offset := range [...]*int{&s.shown, &s.resume, &s.settled, &s.searched, &s.hold, &s.public, &s.firm} {
+	s.buf.dropFront(drop)
+	for _, offset := range [...]*int{&s.shown, &s.resume, &s.settled, &s.hold, &s.public, &s.firm} {
 		*offset -= drop
 	}
 	for i := range s.targets {

@@ -205,7 +205,7 @@ func TestFindingInALargeWrite(t *testing.T) {
 	token := randomText(seeded(1), alnum, 30)
 	s := newSession().useMarks()
 	s.set("PASSWORD", password)
-	filler := strings.Repeat("filler ", parallelSize/5)
+	filler := strings.Repeat("filler ", chunkSize/20)
 	text := filler + password + " «" + token + "» " + token + "\n"
 	for range 2 {
 		if got := shape(s.writes(false, text, filler, text)); got != filler+"§ «§» §\n"+filler+filler+"§ «§» §\n" {
@@ -268,7 +268,7 @@ func TestHeldInputStaysSmall(t *testing.T) {
 		chunk := bytes.Repeat([]byte(unit), 32<<10/len(unit))
 		for range 10 {
 			stream.Write(chunk)
-			if held := len(stream.buf) - min(stream.shown, stream.resume); held > MaxSpan+32<<10 || len(stream.targets) > MaxSpan {
+			if held := len(stream.buf.text) - min(stream.shown, stream.resume); held > MaxSpan+32<<10 || len(stream.targets) > MaxSpan {
 				t.Fatalf("%q: %d bytes and %d targets are held", unit, held, len(stream.targets))
 			}
 		}
@@ -293,18 +293,24 @@ func TestConcurrentUse(t *testing.T) {
 	wg.Wait()
 }
 
-type faultyFinder struct{}
-
-func (faultyFinder) Scan([]byte, int, bool) ([]detect.Finding, int) { panic("a fault") }
-
-// The broker recovers on a connection's own goroutine. A panic on any other would lose every value.
-func TestPanicReachesTheWriter(t *testing.T) {
-	s := newSession()
-	s.NewFinder = func(detect.Hint) Finder { return faultyFinder{} }
-	defer func() {
-		if cause := recover(); cause != "a fault" {
-			t.Errorf("recovered %v", cause)
+func TestAStreamMasksTheSameBehindALookahead(t *testing.T) {
+	for seed := range *rounds {
+		r := seeded(seed)
+		var text string
+		for range 20 {
+			value := randomText(r, alnum, 30)
+			text += value + strings.Repeat("some words\n", r.IntN(300)) + "api_token=" + value + "\n" + value + " " + randomKey(r)
 		}
-	}()
-	s.NewStream(detect.Hint{}).Write(make([]byte, parallelSize))
+		parts, pause := append(randomCuts(r, text[:5000]), chunks(text[5000:], 1+r.IntN(9000))...), seed%2 == 0
+		lookahead, masker := newSession().useDetectors().NewLookahead(detect.Hint{})
+		for _, part := range parts {
+			lookahead.Write([]byte(part))
+			lookahead.Pause()
+		}
+		lookahead.Close()
+		behind := &session{Masker: masker}
+		if got, want := behind.writes(pause, parts...), newSession().useDetectors().writes(pause, parts...); got != want {
+			t.Fatalf("seed %d:\n got %q\nwant %q", seed, got, want)
+		}
+	}
 }

@@ -76,9 +76,12 @@ func (r *Registry) load(stateDir string) {
 	}
 }
 
-// Run is one operation's use of the plugins. It is not safe for concurrent use. A nil Run has none.
+// Run is one operation's use of the plugins. Its finders run on one goroutine, and any other may ask for their failures.
+// A nil Run has none.
 type Run struct {
-	plugins  []*active
+	plugins []*active
+
+	mu       sync.Mutex
 	err      error
 	warnings []string
 }
@@ -110,12 +113,16 @@ func (r *Run) Err() error {
 	if r == nil {
 		return nil
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return r.err
 }
 
 // TakeWarnings returns the failures of optional plugins since the last call.
 func (r *Run) TakeWarnings() (warnings []string) {
 	if r != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
 		warnings, r.warnings = r.warnings, nil
 	}
 	return warnings
@@ -131,7 +138,7 @@ func (r *Run) Close() {
 }
 
 func (a *active) inspect(text []byte) (found []detect.Finding) {
-	if a.failed || a.run.err != nil {
+	if a.failed || a.run.Err() != nil {
 		return nil
 	}
 	var err error
@@ -149,6 +156,8 @@ func (a *active) inspect(text []byte) (found []detect.Finding) {
 
 func (a *active) fail(cause error) {
 	a.failed = true
+	a.run.mu.Lock()
+	defer a.run.mu.Unlock()
 	if a.Optional {
 		a.run.warnings = append(a.run.warnings, fmt.Sprintf("the optional plugin %s is skipped: %v", a.Name, cause))
 	} else if a.run.err == nil {

@@ -24,7 +24,7 @@ const (
 	lengthSize = 4
 	// Smaller blobs are copied beside their lengths; larger ones are written from where they are.
 	maxCopiedBlob = 4 << 10
-	maxKeptBuffer = 256 << 10
+	maxKeptBuffer = 512 << 10
 )
 
 // The errors of a frame that cannot be read or written.
