@@ -16,14 +16,22 @@ pentect_cut "$pentect_rest" "$pentect_given"
 GIT_CONFIG_PARAMETERS=${pentect_rest#"${pentect_rest%%[! ]*}"} # git refuses a leading space
 [ -n "$GIT_CONFIG_PARAMETERS" ] || unset GIT_CONFIG_PARAMETERS
 
-# The stand-in may be started by a path that a build has cached, so it need not be on PATH.
+# The real git is the next on PATH. One that comes earlier may be a test's wrapper, which has just started the stand-in.
 pentect_path=$PATH
-pentect_kept=
+pentect_kept='' pentect_passed='' pentect_first='' pentect_git=''
 pentect_rest=$pentect_path:
 while [ -n "$pentect_rest" ]; do
-  # shellcheck disable=SC3013 # every sh has -ef
-  [ "${pentect_rest%%:*}/git" -ef "$pentect_dir/bin/git" ] || pentect_kept=$pentect_kept${pentect_rest%%:*}:
+  pentect_folder=${pentect_rest%%:*}
   pentect_rest=${pentect_rest#*:}
+  # shellcheck disable=SC3013 # every sh has -ef
+  if [ "$pentect_folder/git" -ef "$pentect_dir/bin/git" ]; then
+    pentect_passed=yes
+    [ -L "$pentect_folder/git" ] || continue
+  elif [ -f "$pentect_folder/git" ] && [ -x "$pentect_folder/git" ]; then
+    : "${pentect_first:=$pentect_folder/git}"
+    [ -z "$pentect_passed" ] || : "${pentect_git:=$pentect_folder/git}"
+  fi
+  pentect_kept=$pentect_kept$pentect_folder:
 done
 PATH=${pentect_kept%:}
 
@@ -42,13 +50,16 @@ pentect_command() {
 }
 
 if [ "${0##*/}" = git ]; then
-  [ -n "${PENTECT__COMMITS-}" ] || exec git "$@"
+  # A build may have cached the stand-in's path, or a test may have put nothing else on PATH.
+  [ -n "$pentect_git" ] || IFS= read -r pentect_git 2>/dev/null <"$pentect_dir/real-git"
+  [ -x "$pentect_git" ] || pentect_git=${pentect_first:-/usr/bin/git}
+  [ -n "${PENTECT__COMMITS-}" ] || exec "$pentect_git" "$@"
   pentect_command "$@"
   # These make no commit. They say where the hooks are, or are run so often that they should not wait for stand-ins.
   case $pentect_name in
     '' | config | rev-parse | var | hook | lfs | init | clone | fetch | remote | push | gc | maintenance | worktree | \
       status | diff | log | show | add | rm | mv | reset | restore | checkout | switch | branch | stash)
-      exec git "$@"
+      exec "$pentect_git" "$@"
       ;;
   esac
   # The last -c wins, so this one goes between the caller's options and the subcommand.
@@ -59,7 +70,7 @@ if [ "${0##*/}" = git ]; then
     pentect_options=$((pentect_options - 1))
     shift
   done
-  eval "exec git $pentect_words"' -c "core.hooksPath=$pentect_dir/hooks" "$@"'
+  eval "exec \"\$pentect_git\" $pentect_words"' -c "core.hooksPath=$pentect_dir/hooks" "$@"'
 fi
 
 pentect_hook=${0##*/}
@@ -77,7 +88,7 @@ pentect_own_hook() {
 pentect_check() { [ -z "${PENTECT__COMMITS-}" ] || "$PENTECT__COMMITS_PROGRAM" __check-commit "$@"; }
 
 if [ "$pentect_hook:${1-}" = reference-transaction:prepared ]; then
-  pentect_updates=$(cat)
+  pentect_updates=$(PATH=$PATH:/bin cat)
   { [ -z "$pentect_updates" ] || printf '%s\n' "$pentect_updates"; } | pentect_own_hook "$@" || exit
   case ${GIT_REFLOG_ACTION-}:$pentect_updates in
     pull*) ;; # the tags that it fetches are published already

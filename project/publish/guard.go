@@ -72,15 +72,33 @@ func GuardGit(session *broker.Session, getenv func(name string) string) ([]strin
 	bin := filepath.Join(dir, "bin")
 	path := slices.DeleteFunc(filepath.SplitList(getenv("PATH")), func(folder string) bool { return folder == bin })
 	// Windows starts no shell script, and a machine without git must not seem to have it.
-	if runtime.GOOS == "windows" || strings.Contains(bin, ":") || !slices.ContainsFunc(path, hasGit) {
+	if runtime.GOOS == "windows" || strings.Contains(bin, ":") || findGit(path) == "" {
 		return env, nil
 	}
 	return append(env, envStandIn+"="+bin, "PATH="+bin+":"+strings.Join(path, ":")), nil
 }
 
-func hasGit(folder string) bool {
-	_, err := exec.LookPath(folder + "/git")
-	return err == nil
+// findGit returns the first real git in the folders, or "".
+func findGit(folders []string) string {
+	for _, folder := range folders {
+		if path, err := exec.LookPath(folder + "/git"); err == nil && !IsGitStandIn(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// rememberGit notes a git for the stand-in to start when none follows it on PATH. It keeps the first that it has found,
+// since a later one may be a wrapper that starts the stand-in.
+func rememberGit(dir string) {
+	file := filepath.Join(dir, "real-git")
+	noted, _ := os.ReadFile(file)
+	if isExecutable(string(noted)) {
+		return
+	}
+	if git := findGit(filepath.SplitList(os.Getenv("PATH"))); filepath.IsAbs(git) {
+		_ = writeProgram(file, []byte(git)) // without it, the stand-in takes the first on PATH
+	}
 }
 
 // IsGitStandIn reports whether the program at path is the script that stands in for git.
@@ -116,6 +134,7 @@ func WriteGuard(runDir string) error {
 			return fmt.Errorf("cannot prepare the check of an agent's commits: %w", err)
 		}
 	}
+	rememberGit(dir)
 	return nil
 }
 

@@ -175,3 +175,17 @@ func TestRememberedPathOfGitWorksForTheUser(t *testing.T) {
 	remembered := strings.TrimSpace(r.agents(`command -v git`).OK(t))
 	r.Bash(`cp .env copy; git add -A; '` + remembered + `' commit -m mine`).OK(t)
 }
+
+// Test suites wrap the git that they find, or put it on a PATH of its own.
+func TestPathOfGitServesATestSuite(t *testing.T) {
+	t.Parallel()
+	r := newRepository(t)
+	r.Write("private/suite.sh", `set -e; exec 2>&1; cd private; mkdir wrapped linked; real=$(command -v git)
+printf '#!/bin/sh\ntest -z "$WRAPPED" && WRAPPED=1 exec "%s" "$@"' "$real" > wrapped/git; chmod +x wrapped/git
+ln -s "$real" linked/git; printf '#!/bin/sh\necho edited > "$1"' > linked/edit; chmod +x linked/edit
+for path in "$PWD/wrapped:$PATH" "$PWD/wrapped" "${real%/*}" "$PWD/linked"; do
+  PATH=$path git commit -q --allow-empty -m more
+done
+PATH=$PWD/linked GIT_EDITOR=edit git commit -q --allow-empty; git log --format=%s`)
+	harness.Equal(t, r.agents("bash private/suite.sh").OK(t), "edited\nmore\nmore\nmore\nmore\nfirst\n")
+}
