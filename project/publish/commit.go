@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -33,6 +34,9 @@ func CheckCommit(client *broker.Client, messageFile string) error {
 	}
 	var places, advice []string
 	for _, find := range message.Finds {
+		if isInVerboseDiff(messageFile, find.Line) {
+			continue
+		}
 		places = append(places, find.Label+" in its message")
 		advice = []string{rewordAdvice}
 	}
@@ -50,6 +54,15 @@ func CheckCommit(client *broker.Client, messageFile string) error {
 	advice = append(advice, "if the value belongs in the repository, ask the user to commit it from a terminal of their own")
 	return fault.New("nothing was committed, because the commit would add a stored secret: "+
 		strings.Join(places[:min(len(places), maxListed)], "; "), strings.Join(advice, "\n"))
+}
+
+// isInVerboseDiff reports whether a line is in the diff that `git commit -v` shows in the editor, and then cuts off.
+func isInVerboseDiff(messageFile string, line int) bool {
+	const scissors = " ------------------------ >8 ------------------------\n"
+	text, _ := os.ReadFile(messageFile) // without it, the line counts
+	before, _, found := strings.Cut(string(text), scissors)
+	usesEditor := os.Getenv("GIT_EDITOR") != ":"
+	return found && usesEditor && line > strings.Count(before, "\n")+1
 }
 
 // CheckTags runs in git's reference-transaction hook, whose input is lines of "OLD NEW REF". It returns why a tag among

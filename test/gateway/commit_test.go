@@ -124,6 +124,7 @@ func TestWhatTheUserCommittedCanBeMovedAbout(t *testing.T) {
 		`git checkout -qb rebased side && git rebase main`,
 		`git checkout -qb applied side && git rebase --apply main`,
 		`git checkout -q main && cat .env >> app.py && git stash && git stash drop`,
+		`git checkout -qb removed side && git rm -q copy && GIT_EDITOR=true git commit -v -e -m removed`,
 		`git pack-refs --all && git tag light side && git tag -d light`,
 		`git init -q private/other && cd private/other && git pull --tags ../.. side`,
 	} {
