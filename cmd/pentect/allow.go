@@ -57,15 +57,15 @@ func (c *allowCmd) Run(a *app) error {
 // checkCommitCmd is what git's hooks run for an agent.
 type checkCommitCmd struct {
 	Message string `arg:"" optional:""`
-	Tags    bool
+	Refs    bool
 }
 
 func (c *checkCommitCmd) Run(a *app) (err error) {
 	if a.client, err = publish.ConnectFromHook(); err != nil {
 		return err
 	}
-	if c.Tags {
-		return publish.CheckTags(a.client, os.Stdin)
+	if c.Refs {
+		return publish.CheckRefs(a.client, os.Stdin)
 	}
 	return publish.CheckCommit(a.client, c.Message)
 }

@@ -65,55 +65,72 @@ func isInVerboseDiff(messageFile string, line int) bool {
 	return found && usesEditor && line > strings.Count(before, "\n")+1
 }
 
-// CheckTags runs in git's reference-transaction hook, whose input is lines of "OLD NEW REF". It returns why a tag among
-// them must not be made.
-func CheckTags(client *broker.Client, input io.Reader) error {
+// CheckRefs runs in git's reference-transaction hook, whose input is lines of "OLD NEW REF". It returns why a tag or a
+// note among them must not be made.
+func CheckRefs(client *broker.Client, input io.Reader) error {
 	updates, err := io.ReadAll(input)
 	if err != nil {
 		return err
 	}
-	tags, err := newTags(string(updates))
+	text, err := newTagsAndNotes(string(updates))
 	if err != nil {
 		return err
 	}
-	report, err := scan.Text(client, tags)
+	report, err := scan.Text(client, text)
 	if err != nil || len(report.Finds) == 0 {
 		return err
 	}
-	client.Session().Refused("a tag would hold a stored secret")
-	return fault.New("no tag was made, because its message has a stored secret: "+report.Finds[0].Label, rewordAdvice)
+	client.Session().Refused("a tag or a note would hold a stored secret")
+	return fault.New("no tag or note was made, because its message has a stored secret: "+report.Finds[0].Label, rewordAdvice)
 }
 
-// newTags returns the text of the annotated tags that updates add. Packing refs updates the old ones too.
-func newTags(updates string) (string, error) {
+// newTagsAndNotes returns the text of the annotated tags and the notes that updates add. Packing refs updates the old ones too.
+func newTagsAndNotes(updates string) (string, error) {
 	ask := func(input []string, args ...string) (string, error) {
+		if len(input) == 0 {
+			return "", nil
+		}
 		cmd := git.CommandHere(context.Background(), args...)
-		cmd.Stdin = strings.NewReader(strings.Join(input, "\n"))
+		cmd.Stdin = strings.NewReader(strings.Join(input, "\n") + "\n")
 		return git.Output(cmd)
 	}
-	listed, err := ask(nil, "for-each-ref", "--format=%(objectname)", "refs/tags")
+	listed, err := git.Output(git.CommandHere(context.Background(), "for-each-ref", "--format=%(objectname)", "refs/tags", "refs/notes"))
 	if err != nil {
 		return "", err
 	}
 	present := slices.Sorted(strings.FieldsSeq(listed))
-	var added, annotated []string
+	var tags, notes, objects []string
 	for line := range strings.Lines(updates) {
 		fields := strings.Fields(line)
-		if len(fields) != 3 || !strings.HasPrefix(fields[2], "refs/tags/") {
+		if len(fields) != 3 || strings.Trim(fields[1], "0") == "" {
 			continue
 		}
-		if _, found := slices.BinarySearch(present, fields[1]); !found {
-			added = append(added, fields[1])
+		switch _, isOld := slices.BinarySearch(present, fields[1]); {
+		case isOld:
+		case strings.HasPrefix(fields[2], "refs/tags/"):
+			tags = append(tags, fields[1])
+		case strings.HasPrefix(fields[2], "refs/notes/"):
+			notes = append(notes, fields[1])
 		}
 	}
-	typed, err := ask(added, "cat-file", "--batch-check=%(objectname) %(objecttype)")
+	typed, err := ask(tags, "cat-file", "--batch-check=%(objectname) %(objecttype)")
 	if err != nil {
 		return "", err
 	}
 	for line := range strings.Lines(typed) {
 		if name, isTag := strings.CutSuffix(line, " tag\n"); isTag {
-			annotated = append(annotated, name)
+			objects = append(objects, name)
 		}
 	}
-	return ask(annotated, "cat-file", "--batch")
+	// A note is a file in a commit. Each line is ":MODE MODE BLOB BLOB STATUS PATH".
+	changed, err := ask(notes, "diff-tree", "--stdin", "-r", "--root", "--no-commit-id", "--find-renames=100%", "--diff-filter=AM")
+	if err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(changed) {
+		if fields := strings.Fields(line); len(fields) > 3 {
+			objects = append(objects, fields[3])
+		}
+	}
+	return ask(objects, "cat-file", "--batch")
 }

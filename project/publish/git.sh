@@ -90,9 +90,13 @@ pentect_check() { [ -z "${PENTECT__COMMITS-}" ] || "$PENTECT__COMMITS_PROGRAM" _
 if [ "$pentect_hook:${1-}" = reference-transaction:prepared ]; then
   pentect_updates=$(PATH=$PATH:/bin cat)
   { [ -z "$pentect_updates" ] || printf '%s\n' "$pentect_updates"; } | pentect_own_hook "$@" || exit
-  case ${GIT_REFLOG_ACTION-}:$pentect_updates in
-    pull*) ;; # the tags that it fetches are published already
-    *' refs/tags/'*) printf '%s\n' "$pentect_updates" | pentect_check --tags ;;
+  case ${GIT_REFLOG_ACTION-} in pull*) exit 0 ;; esac # what it fetches is published already
+  case $pentect_updates in
+    *' refs/'*' refs/'*) ;;
+    *' 0000000000000000'*) exit 0 ;; # one deletion, of which packing makes one for each ref
+  esac
+  case $pentect_updates in
+    *' refs/tags/'* | *' refs/notes/'*) printf '%s\n' "$pentect_updates" | pentect_check --refs ;;
   esac
   exit
 fi

@@ -102,7 +102,7 @@ func TestMessageFromAFileIsChecked(t *testing.T) {
 	r.Write("private/fine", "use API_TOKEN\n")
 	for _, command := range []string{
 		`git tag -F FILE v1`, `git tag -F - v2 < FILE`, realGit(t) + ` tag -f -F FILE v1`, `git merge --no-ff --no-verify -F FILE side`,
-		`GIT_EDITOR='cp FILE' git commit --allow-empty`,
+		`GIT_EDITOR='cp FILE' git commit --allow-empty`, `git notes add -F FILE`, `git notes append -F FILE`,
 	} {
 		before := r.Bash("git for-each-ref").OK(t)
 		result := r.agents(strings.ReplaceAll(command, "FILE", ".env"))
@@ -117,6 +117,7 @@ func TestWhatTheUserCommittedCanBeMovedAbout(t *testing.T) {
 	t.Parallel()
 	r := newRepository(t)
 	r.Bash(`git branch -m main; git checkout -qb side; cp .env copy; git add copy; git commit -qm mine; git tag -F .env mine
+		git notes add -F .env
 		git checkout -q main; echo >> app.py; git commit -qam more`).OK(t)
 	for _, command := range []string{
 		`git checkout -qb merged main && git merge --no-edit side`,
@@ -126,6 +127,7 @@ func TestWhatTheUserCommittedCanBeMovedAbout(t *testing.T) {
 		`git checkout -q main && cat .env >> app.py && git stash && git stash drop`,
 		`git checkout -qb removed side && git rm -q copy && GIT_EDITOR=true git commit -v -e -m removed`,
 		`git pack-refs --all && git tag light side && git tag -d light`,
+		`git notes add -m fine main && git notes remove side`,
 		`git init -q private/other && cd private/other && git pull --tags ../.. side`,
 	} {
 		r.agents(command).OK(t)
