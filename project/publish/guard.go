@@ -16,6 +16,7 @@ import (
 	"pentect/broker"
 	"pentect/internal/config"
 	"pentect/internal/envvar"
+	"pentect/internal/fault"
 	"pentect/internal/home"
 )
 
@@ -120,18 +121,23 @@ func quoteAsGit(word string) string {
 func WriteGuard(runDir string) error {
 	dir := filepath.Join(runDir, guardFolder)
 	inherited, given := hooksSettings(dir)
-	script := fmt.Appendf(nil, "#!/bin/sh\npentect_dir=%s\npentect_inherited=%s\npentect_given=%s\n%s",
-		quoteAsGit(filepath.ToSlash(dir)), quoteAsGit(inherited), quoteAsGit(given), gitScript)
+	header := fmt.Appendf(nil, "#!/bin/sh\npentect_dir=%s\npentect_inherited=%s\npentect_given=%s\n",
+		quoteAsGit(filepath.ToSlash(dir)), quoteAsGit(inherited), quoteAsGit(given))
+	script := slices.Concat(header, []byte(gitScript))
 	paths := []string{filepath.Join(dir, "bin", "git")}
 	for name := range strings.FieldsSeq(hookNames) {
 		paths = append(paths, filepath.Join(dir, "hooks", name))
 	}
 	for _, path := range paths {
-		if present, _ := os.ReadFile(path); bytes.Equal(present, script) && isExecutable(path) {
+		present, _ := os.ReadFile(path)
+		isOurs := bytes.HasPrefix(present, header) && isExecutable(path)
+		if isOurs && bytes.Equal(present, script) {
 			continue
 		}
-		if err := writeProgram(path, script); err != nil {
-			return fmt.Errorf("cannot prepare the check of an agent's commits: %w", err)
+		// In a sandbox, the script of another version has to do.
+		if err := writeProgram(path, script); err != nil && !isOurs {
+			return fault.WithHint(fmt.Errorf("cannot prepare the check of an agent's commits: %w", err),
+				"if the command is in a sandbox, ask the user to start the client again")
 		}
 	}
 	rememberGit(dir)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"pentect/internal/envvar"
 	"pentect/test/harness"
 	"pentect/test/provider"
 )
@@ -191,4 +192,14 @@ for path in "$PWD/wrapped:$PATH" "$PWD/wrapped" "${real%/*}" "$PWD/linked"; do
 done
 PATH=$PWD/linked GIT_EDITOR=edit git commit -q --allow-empty; git log --format=%s`)
 	harness.Equal(t, r.agents("bash private/suite.sh").OK(t), "edited\nmore\nmore\nmore\nmore\nfirst\n")
+}
+
+func TestGuardOfAnotherVersionServesInAReadOnlyFolder(t *testing.T) {
+	t.Parallel()
+	harness.Need(t, "bwrap")
+	r := newRepository(t)
+	r.agents(`cp .env copy; git add copy`).OK(t)
+	result := r.Bash(`guard=$PENTECT_HOME/run/git-guard; echo '# older' >> "$guard/hooks/prepare-commit-msg"
+		` + envvar.Launcher + `=test bwrap --dev-bind / / --ro-bind "$guard" "$guard" pentect exec -- git commit -m more`)
+	harness.Contains(t, result.Stderr, "nothing was committed")
 }
