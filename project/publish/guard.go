@@ -9,9 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"pentect/broker"
 	"pentect/internal/config"
@@ -77,6 +79,24 @@ func GuardGit(session *broker.Session, getenv func(name string) string) ([]strin
 		return env, nil
 	}
 	return append(env, envStandIn+"="+bin, "PATH="+bin+":"+strings.Join(path, ":")), nil
+}
+
+// uncheckedCommit matches a command that commits after `env -i`, or that gives other hooks to a git with a full path.
+var uncheckedCommit = sync.OnceValue(func() *regexp.Regexp {
+	const start, words = `(?:^|[;&|(\n]| -l?c (?:-- )?|eval ')\s*`, `(?:[^\s;&|]+ +)*`
+	const emptied = `(?:\S*/)?env +(?:-i?|--ignore-environment) +` + words + `(?:\S*/)?git +`
+	const otherHooks = `/\S*/git +` + words + `-c +core\.hooksPath=\S* +`
+	return regexp.MustCompile(start + `(?:` + emptied + `|` + otherHooks + `)` + words + `commit(?:$|[\s';&|)])`)
+})
+
+// CheckCommand refuses a command, or a shell's text, that plainly commits where GuardGit's variables do not reach.
+func CheckCommand(args []string) error {
+	text := strings.Join(args, " ")
+	mayMatch := strings.Contains(text, "commit") && (strings.Contains(text, "env ") || strings.Contains(text, "hooksPath"))
+	if !mayMatch || !uncheckedCommit().MatchString(text) {
+		return nil
+	}
+	return fault.New("this commit could not be checked for secrets", "start git by its plain name, and without env -i")
 }
 
 // findGit returns the first real git in the folders, or "".

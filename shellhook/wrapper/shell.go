@@ -7,12 +7,19 @@ import (
 
 	"pentect/bindings"
 	"pentect/broker"
+	"pentect/project/publish"
 	"pentect/shellhook"
 	"pentect/shellhook/gate"
 )
 
 // prepare tells the gate which secrets the command gets without a reference, and has it make the command ready.
 func prepare(client *broker.Client, command shellhook.Command, language string, options *Options) (*shellhook.Launch, error) {
+	if shellhook.IsAgents() {
+		// Launch looks too, but by then the text may be rewritten.
+		if err := publish.CheckCommand(append([]string{command.Script + "\n"}, command.Args...)); err != nil {
+			return nil, err
+		}
+	}
 	run, err := shellhook.NewRun(client.Session(), client)
 	if err != nil {
 		return nil, err

@@ -124,7 +124,7 @@ func (d *delivery) spec(launch *shellhook.Launch, options Options) (spec exec.Sp
 	d.env.add(d.client.Session().Env()...)
 	if shellhook.IsAgents() {
 		guard, err := publish.GuardGit(d.client.Session(), d.env.get)
-		if err != nil {
+		if err := cmp.Or(err, publish.CheckCommand(launch.Args)); err != nil {
 			return spec, err
 		}
 		d.env.add(guard...)

@@ -203,3 +203,17 @@ func TestGuardOfAnotherVersionServesInAReadOnlyFolder(t *testing.T) {
 		` + envvar.Launcher + `=test bwrap --dev-bind / / --ro-bind "$guard" "$guard" pentect exec -- git commit -m more`)
 	harness.Contains(t, result.Stderr, "nothing was committed")
 }
+
+func TestCommitThatLeavesTheGuardBehindIsRefused(t *testing.T) {
+	t.Parallel()
+	r := newRepository(t)
+	r.Bash(`cp .env copy; git add copy`).OK(t)
+	for _, command := range []string{
+		`env -i git commit -m more`, `true && env -i PATH="$PATH" git -C . commit -m more`,
+		`test -n HANDLE; env -i git commit -m more`, realGit(t) + ` -c core.hooksPath=/dev/null commit -m more`,
+	} {
+		harness.Contains(t, r.agents(command).Stderr, "without env -i")
+	}
+	harness.Equal(t, r.Bash("git rev-list --count HEAD").OK(t), "1\n")
+	r.agents(`git reset -q; env -i git status; git commit --allow-empty -m "Refuse env -i git commit"`).OK(t)
+}
