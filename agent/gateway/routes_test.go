@@ -45,7 +45,10 @@ func TestRoutesThatAreText(t *testing.T) {
 	} {
 		harness.Equal(t, r.send(e, body), r.hidden(body))
 	}
-	for _, document := range []string{`{"image_url":{"url":"https://h/a.png"}}`, `{"url":"data:image/png;base64,AAAA"}`} {
+	for _, document := range []string{
+		`{"image_url":{"url":"https://h/a.png"}}`, `{"url":"data:image/png;base64,AAAA"}`,
+		`{"type":"image","source":{"type":"url","url":"https://h/a"}}`, `{"mime_type":"application/pdf","uri":"https://h/a"}`,
+	} {
 		harness.Equal(t, r.post(endpoint{OpenAI, "/rerank"}, `{"documents":[`+document+`]}`).status, http.StatusBadRequest)
 	}
 	tokens := r.post(endpoint{OpenAI, "/embeddings"}, `{"input":[[9906,1917]]}`)

@@ -32,10 +32,10 @@ func itemKindID(kind string) string { return "item of type " + kind }
 // mayHideFile reports whether v, which stands under name, has a link, a file's id or type, or encoded bytes.
 func mayHideFile(name string, v jsondoc.Value) bool { return findsFile(name, v, false) }
 
-// findsFile is mayHideFile. With citing, a link only says where a text is from, unless it is one to media, such as image_url.
+// findsFile is mayHideFile. With citing, a link only says where a text is from, unless it is one to media, as in
+// {"image_url": URL} and {"type": "image", "url": URL}.
 func findsFile(name string, v jsondoc.Value, citing bool) bool {
-	citing = citing && !slices.ContainsFunc([]string{"image", "video", "audio", "file"},
-		func(media string) bool { return strings.Contains(strings.ToLower(name), media) })
+	citing = citing && !namesMedia(name) && !namesMedia(v.Get("type", "mime_type", "mimeType", "media_type").Str())
 	switch v.Kind() {
 	case jsondoc.String:
 		return !v.Empty() && !isOpaqueText(name) && (pointsToFile(name) && !citing || isDataURL(v) || looksEncoded(v.Text()))
@@ -57,6 +57,11 @@ func findsFile(name string, v jsondoc.Value, citing bool) bool {
 	default:
 	}
 	return false
+}
+
+func namesMedia(name string) bool {
+	return slices.ContainsFunc([]string{"image", "video", "audio", "file", "pdf"},
+		func(media string) bool { return strings.Contains(strings.ToLower(name), media) })
 }
 
 func pointsToFile(name string) bool {
