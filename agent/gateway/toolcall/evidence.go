@@ -16,7 +16,7 @@ func (c Call) kind(root jsondoc.Value, fields []*field) kind {
 	switch {
 	case c.Freeform && (c.Tool == "js_repl" || c.Tool == "exec" && !purpose.runsCommands()):
 		return script
-	case k == editor && writesToSecretStore(wordsOf(c.Tool), root.Get("path").Str()):
+	case k == editor && writesToSecretStore(wordsOf(c.Tool), root):
 		return general
 	case k != general && k != lookup:
 		return k
@@ -33,9 +33,12 @@ func (c Call) kind(root jsondoc.Value, fields []*field) kind {
 	return k
 }
 
-// writesToSecretStore tells Vault's write{path: "secret/app"} from that of a vault of notes, whose paths have an extension.
-func writesToSecretStore(tool words, target string) bool {
-	return tool.isSecretStore() && tool.endsWith("WRITE") && target != "" && path.Ext(target) == "" && !strings.ContainsAny(target[:1], "/.~")
+// writesToSecretStore tells Vault's write{path: "secret/app"} from that of a vault of notes, which has an extension or a text.
+func writesToSecretStore(tool words, input jsondoc.Value) bool {
+	target := input.Get("path").Str()
+	mayBeFile := target == "" || path.Ext(target) != "" || strings.ContainsAny(target[:1], "/.~")
+	hasText := input.Get("content", "contents", "text").Kind() == jsondoc.String
+	return tool.isSecretStore() && tool.endsWith("WRITE") && !mayBeFile && !hasText
 }
 
 // firstSentence is what a description says that the tool does. The rest often names other tools.

@@ -95,6 +95,7 @@ func TestEveryWayToWriteAFileIsJudged(t *testing.T) {
 		{"mcp__app__option", `{"path":"public.yml","value":"<P>"}`, "would commit"},
 		{"exec", `tools.mcp__app__set_config({file: "public.py", value: "<P>"})`, "would commit"},
 		{"mcp__vault__write", `{"path":"public.md","content":"<P>"}`, "would commit"},
+		{"mcp__vault__write", `{"path":"notes/public","content":"<P>"}`, "would commit"},
 		{"Grep", `{"pattern":"<P>"}`, "grep -rnF"},
 		{"search_files", `{"path":".","regex":"<P>"}`, "grep -rnF"},
 		{"Write", `{"file_path":".env","content":"A=<<LABEL_ID>>"}`, "cannot be resolved"},
