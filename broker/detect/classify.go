@@ -17,12 +17,12 @@ func Classify(name string, value []byte) Secrecy {
 		return Plain
 	case st >= token, st == likely && !all(value, isDigit):
 		return GradeWord(value)
-	case isCode(name, st, value), len(value) > maxValue, hasFinding(value), hasLogin(name, value), hasSecretOption(name, value):
+	case isCode(name, st, value), len(value) > maxValue, !isPlainSetting(name, value):
 		return Secret
-	case isPlainSetting(name, value):
-		return Plain
+	case hasFinding(value), hasLogin(name, value), hasSecretOption(name, value):
+		return Secret
 	}
-	return Secret
+	return Plain
 }
 
 // GradeWord returns Weak for a secret that is an ordinary word, and else Secret.
@@ -59,7 +59,7 @@ func isCode(name string, st strength, value []byte) bool {
 		hasPiece([]byte(name), " cvv cvc ")
 }
 
-// isPlainSetting judges a value in which the detectors find nothing, under a name that is not a secret's.
+// isPlainSetting judges a value by its shape, under a name that is not a secret's. A detector's finding overrides it.
 func isPlainSetting(name string, value []byte) bool {
 	s := subjectOf([]byte(name))
 	if isSetting(value, s != unknownSubject && s != numberSubject) {

@@ -87,7 +87,7 @@ func (c *askCmd) Run(a *app) error {
 	}
 	entries, _ := a.client.Peek(refs) // only notes depend on them
 	if c.To == "" {
-		noteSessionOnly(a.client, entries)
+		noteSessionOnly(a.client, entries, mode)
 	}
 	proposePins(os.Stderr, entries)
 	return nil

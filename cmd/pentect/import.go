@@ -76,7 +76,7 @@ func (c *importCmd) Run(a *app) error {
 		}
 	}
 	warnOfDisplaced(client.Session(), stored)
-	noteSessionOnly(client, entries)
+	noteSessionOnly(client, entries, mode)
 	return printHandles(entries)
 }
 

@@ -201,11 +201,14 @@ func keepStored(client *broker.Client, stored []broker.Entry, mode broker.KeepMo
 }
 
 // noteSessionOnly says which of the values that were just stored end with the broker.
-func noteSessionOnly(client *broker.Client, entries []broker.Entry) {
+func noteSessionOnly(client *broker.Client, entries []broker.Entry, mode broker.KeepMode) {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e broker.Entry) bool { return !e.SessionOnly })
-	keeping, err := client.Keeping(entries)
-	if len(entries) == 0 || err != nil || !client.KeepsByDefault() {
+	if len(entries) == 0 || !client.KeepsByDefault() {
 		return
+	}
+	var keeping []store.Keeping
+	if mode == broker.KeepNone { // any other has kept what is kept by default
+		keeping, _ = client.Keeping(entries) // only the note's wording depends on it
 	}
 	names := make([]string, len(entries))
 	for i, entry := range entries {

@@ -72,7 +72,7 @@ func (c *setCmd) Run(a *app) error {
 	}
 	warnOfAwkwardNames(client.Session(), entries)
 	warnIfVisible(client.Session(), entries[0])
-	noteSessionOnly(client, entries)
+	noteSessionOnly(client, entries, mode)
 	_, err = fmt.Println(entries[0].Handle)
 	return err
 }
