@@ -42,7 +42,7 @@ func newAnchors() *anchors {
 	a.admitNothing()
 	a.add(shape{is('<'), is('<'), isUpper}, skipMask)
 	for _, addRules := range [...]func(*anchors){
-		addFields, addBlocks, addNearby, addHeaders, addCommands,
+		addFields, addBlocks, addNearby, addLogins, addHeaders, addCommands,
 		addURLs, addPrivateKeys, addEncoded, addVendors, addUnprefixed,
 	} {
 		addRules(a)

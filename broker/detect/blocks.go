@@ -15,11 +15,15 @@ type block struct {
 type blockKind uint8
 
 const (
-	noBlock     blockKind = iota
-	scalarBlock           // password: |
-	dataBlock             // a Kubernetes Secret's data
-	tableBlock            // the rows under a header
+	noBlock      blockKind = iota
+	scalarBlock            // password: |
+	dataBlock              // a Kubernetes Secret's data
+	tableBlock             // the rows under a header
+	captionBlock           // the line after one that ends in a secret's name
+	mentionBlock           // the line after one that has such a name further back
 )
+
+func (k blockKind) isAnswer() bool { return k == captionBlock || k == mentionBlock }
 
 func (b block) active() bool { return b.kind != noBlock }
 
@@ -40,6 +44,8 @@ func findInLine(p *probe, i int) {
 		goesOn = findInData(p, i)
 	case tableBlock:
 		goesOn = findInRow(p, i)
+	case captionBlock, mentionBlock:
+		goesOn = findAnswer(p, i)
 	case noBlock:
 	}
 	if !goesOn {
@@ -142,65 +148,4 @@ func findDataEntry(p *probe, i int, st strength) (int, bool) {
 		p.report(q.start, q.end, p.label(f))
 	}
 	return q.after, true
-}
-
-// findColumn handles a name in the header of a table, whether CSV or drawn with bars.
-func findColumn(p *probe, f field, i int) {
-	if f.strength < token {
-		return
-	}
-	p.consider(nowhere)
-	line := p.lineBefore(f.start, maxIndent)
-	separator := p.at(p.run(p.closingQuote(i), is(' '), 80))
-	if isBreak(separator) {
-		separator = p.at(p.runBack(f.start, func(c byte) bool { return isAlnum(c) || c == ' ' || c == '"' }, 40) - 1)
-	}
-	inHeader := func(c byte) bool { return isURLSafe(c) || c == separator || c == ' ' || c == '"' || c >= 0x80 }
-	if separator != ',' && separator != '|' || len(line) == maxIndent || !all(line, inHeader) {
-		return
-	}
-	end := p.run(f.start, inHeader, maxPairGap)
-	header := p.slice(f.start-len(line), end)
-	isCode := separator == ',' && (contains(header, ", ") || len(bytes.Trim(header, " ,")) < len(header))
-	if !isBreak(p.at(end)) || end < f.end || isCode || some(header, isDigit) {
-		return
-	}
-	sep := []byte{separator}
-	beginBlock(p, block{tableBlock, bytes.Count(line, sep), bytes.Count(header, sep), separator, f.strength, p.label(f)})
-}
-
-// findInRow judges the cell of the block's column on the line at i, and reports whether the line belongs to the table.
-func findInRow(p *probe, i int) bool {
-	b := p.block
-	inCell := func(c byte) bool { return c != b.separator && !isBreak(c) }
-	// An unfinished line that looks like a rule may yet be a row, whose cell has to be held.
-	if rule := p.run(i, oneOf("-+|:= "), maxContext); rule > i+2 && isBreak(p.at(rule)) && !p.incomplete {
-		return true
-	}
-	var start, end int
-	for n, limit := 0, i+maxValue; ; n++ {
-		if n == b.column && b.columns > 0 {
-			p.consider(i)
-			if n == 0 && p.knownWordAt(i) {
-				return true
-			}
-		}
-		stop := p.run(i, inCell, limit-i)
-		if n == b.column {
-			start, end = i, stop
-		}
-		i = stop + 1
-		if p.at(stop) != b.separator || i >= limit {
-			if n != b.columns {
-				return false
-			}
-			break
-		}
-	}
-	start += span(p.slice(start, end), oneOf(" \"`"))
-	value := bytes.TrimRight(p.slice(start, end), " \"`")
-	if (field{strength: b.strength, ambiguous: true}).admits(value, true) && !some(value, is('"')) {
-		p.report(start, start+len(value), b.label)
-	}
-	return true
 }

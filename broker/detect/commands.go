@@ -36,7 +36,7 @@ var secretFlags = [...]struct {
 var secretLeads = [...]string{
 	"::add-mask::", "snmp-server community ", "rocommunity ", "rwcommunity ", "enable secret 0 ", "isakmp key ",
 	"-passin pass:", "-passout pass:", "-pass pass:", "-password pass:", "sonar.login=", "SONAR_LOGIN=", "> AUTH ",
-	"pw --plaintext ",
+	"pw --plaintext ", " on >", ";P:",
 }
 
 // secretOperands are the commands that take a secret by position, and how many operands come before it.
@@ -65,7 +65,7 @@ func addCommands(a *anchors) {
 	for _, row := range secretOperands {
 		a.addText(row.command+" ", func(p *probe, _, end int) { findOperand(p, end, row.before) })
 	}
-	for _, flag := range [...]string{" -u", " -U", " -a ", "-user"} {
+	for _, flag := range [...]string{" -u", " -U", " -a ", " -A ", "-user"} {
 		a.addText(flag, findUserAndPassword)
 	}
 	a.addText(" -p ", findAfterUser)
@@ -77,6 +77,36 @@ func addCommands(a *anchors) {
 	a.addText("sqlplus ", func(p *probe, _, end int) { findOracleLogin(p, end) })
 	a.add(shape{is(':'), is('$'), oneOf("12567ay")}, findPasswordHash)
 	a.addWords("identified", findIdentifiedBy)
+	for _, statement := range [...]string{
+		"tacacs", "radius-server ", "snmp-server ", "createUser ", "ospf ", "key-string ", " privilege ", "ntp auth",
+	} {
+		a.addText(statement, findInDeviceSetting)
+	}
+}
+
+// findInDeviceSetting handles a line of a router's or an SNMP agent's configuration, in which a secret follows a
+// keyword and maybe a number: radius-server host 10.0.0.2 key 7 SECRET.
+func findInDeviceSetting(p *probe, i, _ int) {
+	const keywords wordList = ` key key-string secret md5 sha sha-256 sha-512 aes des `
+	expected := false
+	for range 16 {
+		p.consider(nowhere)
+		i = p.run(i, is(' '), 4)
+		if expected {
+			p.consider(i)
+		}
+		word := p.slice(i, p.run(i, func(c byte) bool { return isGraphic(c) && c != '<' }, maxName))
+		if len(word) == 0 {
+			return
+		}
+		if isNumber := len(word) <= 3 && all(word, isDigit); !isNumber {
+			if expected && !keywords.has(word) {
+				findShellWord(p, field{ambiguous: true}, i, "PASSWORD")
+			}
+			expected = keywords.has(word)
+		}
+		i += len(word)
+	}
 }
 
 // inCommand reports whether one of the words comes before i in the same command.
@@ -161,6 +191,8 @@ func findUserAndPassword(p *probe, flag, i int) {
 	programs := wordList(" curl http https xh etcdctl lftp smbclient rpcclient ")
 	if p.has(flag, " -a") {
 		programs = " http https xh "
+	} else if p.has(flag, " -A") {
+		programs = " ab "
 	}
 	if p.at(flag) == '-' && !among(p.at(i), " =") || !inCommand(p, flag, programs) {
 		return

@@ -1,6 +1,9 @@
 package detect
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // field is a name that may introduce a secret, and what its surroundings say about the syntax.
 type field struct {
@@ -22,8 +25,9 @@ func (f field) isVariable() bool { return f.upperCase && f.unspaced }
 
 func addFields(a *anchors) {
 	a.addWords(`pass pwd pswd pswr pasw pword secret scrt token tkn key auth cred cookie session sessid salt pepper seed
-		mnemonic gnature hmac jwt bearer psk senha rasena wachtwoord kennwort totp phrase`, findField)
-	for _, word := range [...]string{"pw", "psw", "pin", "pat", "sig", "sid", "otp", "sas", "tok", "sec"} {
+		mnemonic gnature hmac jwt bearer psk totp phrase api_hash apihash pw_set
+		senha rasena wachtwoord kennwort clave chave haslo parola sifre salasana losenord`, findField)
+	for _, word := range [...]string{"pw", "psw", "pin", "pat", "sig", "sid", "otp", "sas", "tok", "sec", "mdp", "rypt"} {
 		a.add(anyCase(word, oneOf("=:\"' \t\\\x1b")), func(p *probe, i int) { findField(p, i, i+len(word)) })
 	}
 	a.add(anyCase("code", oneOf(`=:" `)), func(p *probe, i int) {
@@ -33,11 +37,20 @@ func addFields(a *anchors) {
 	})
 	a.add(shape{oneOf("?&"), is('c'), is('o'), is('d'), is('e')}, findQueryCode)
 	a.add(exactly("appid"), findQueryCode)
-	for _, word := range [...]string{
-		"密码", "密碼", "パスワード", "비밀번호", "пароль", "Пароль", "traseña", "mot de passe", "Mot de passe",
-	} {
-		a.addText(word, findTranslated)
+	for _, row := range translations {
+		for word := range strings.SplitSeq(row.words, ",") {
+			a.addText(word, func(p *probe, start, end int) { findTranslated(p, row.strength, start, end) })
+		}
 	}
+}
+
+// translations are the words for a secret, or their ends, that are not names by the usual rules.
+var translations = [...]struct {
+	strength strength
+	words    string
+}{
+	{password, "密码,密碼,口令,パスワード,비밀번호,пароль,Пароль,traseña,ot de passe,ösenord,asło,Şifre,şifre,t khẩu"},
+	{token, "密钥,秘钥,令牌,トークン,APIキー,토큰,токен,Токен,ключ,chlüssel"},
 }
 
 // findField reads the name around the keyword at [start, end), and then whatever gives it a value.
@@ -45,20 +58,28 @@ func findField(p *probe, start, end int) {
 	f := field{end: nameEnd(p, end)}
 	next := p.uncoloured(f.end)
 	follower := p.at(next)
-	if !among(follower, " \t=:\"'`\\(<>[]{)*,?|&%!\r\n\x00") {
+	if !among(follower, " \t=:\"'`\\(<>[]{)*,;?|&%!\r\n\x00") {
 		return
 	}
 	for f.start = nameStart(p, start); f.start < start && p.inSecret(f.start); {
 		f.start++
 	}
 	f.strength, f.suffixed = rateNameAt(p, f.start, f.end)
+	if f.strength < token && follower == '(' && takesSecret(p.slice(f.start, f.end)) {
+		findNearby(p, field{strength: password, start: next, end: next}, next)
+		return
+	}
 	if f.strength == harmless || f.strength == faint && among(follower, ",)") {
+		return
+	}
+	if follower == ';' {
+		findColumn(p, f, next)
 		return
 	}
 	opener := p.at(p.beforeColours(f.start) - 1)
 	f.upperCase = !some(p.plain(f.start, f.end), isLower)
 	f.query = opener == '?' || opener == '&' && follower == '='
-	if f.strength == faint && (f.query || f.upperCase && follower == '=') {
+	if f.strength == faint && (f.query || follower == '=' && (f.upperCase || isArgumentOfClient(p, f))) {
 		f.strength = likely
 	}
 	if f.strength >= token {
@@ -66,7 +87,8 @@ func findField(p *probe, start, end int) {
 	}
 	switch {
 	case opener == '$' && follower != '=' && !isBlank(follower) && !p.has(next, `" =`) && !p.has(next, `" !=`):
-		return // a variable that is used, not set or compared
+		expectAnswer(p, f, next) // a variable that is used, not set or compared
+		return
 	case follower == '%':
 		findPercentEncoded(p, f, next)
 		return
@@ -74,10 +96,23 @@ func findField(p *probe, start, end int) {
 	default:
 		findColumn(p, f, next)
 		findAfterBlank(p, f, next)
+		expectAnswer(p, f, next)
 	}
 	if f.strength >= likely || isQuote(follower) || follower == '(' {
 		findNearby(p, f, next)
 	}
+}
+
+// takesSecret reports whether a function's name says that it is given a secret: password_hash, NewCookieStore.
+func takesSecret(name []byte) bool {
+	return hasPiece(name, " password pw cookie ") && hasPiece(name, " hash set store encoder ")
+}
+
+// isArgumentOfClient reports whether the field is a keyword argument in a call such as login(key=…) or Client(key=…).
+func isArgumentOfClient(p *probe, f field) bool {
+	line := p.lineBefore(f.start, maxName)
+	open := bytes.LastIndexAny(line, "()")
+	return open > 0 && line[open] == '(' && wordList(" login client api auth init configure ").any(line[:open], endsFold)
 }
 
 // findQueryCode handles the parameters that are secrets only in a URL: an OAuth code, and OpenWeather's appid.
@@ -93,9 +128,9 @@ func findQueryCode(p *probe, i int) {
 	}
 }
 
-// findTranslated handles a word for password that is not a name by the usual rules.
-func findTranslated(p *probe, start, end int) {
-	f := field{strength: password, start: p.runBack(start, isLetter, len("con")), end: end, ambiguous: true}
+// findTranslated handles one of the translations.
+func findTranslated(p *probe, st strength, start, end int) {
+	f := field{strength: st, start: p.runBack(start, isLetter, len("con")), end: end, ambiguous: true}
 	if p.has(end, "：") || p.has(end, "是") {
 		findAfterOperator(p, f, end, end+len("："))
 	} else {
@@ -130,6 +165,7 @@ func judge(p *probe, f field, start, end int, quoted bool) {
 	case start >= end:
 	case endsFold(name, "pin") && !all(value, isDigit) && !LooksRandom(value): // a chip's
 	case endsFold(name, "mnemonic") && bytes.Count(value, []byte(" ")) < 5 && !isGenerated(value): // an instruction's
+	case all(value, isHex) && endsFold(p.before(f.start, len("checksum/")), "checksum/"): // Helm's annotation
 	case p.has(start, pemBegin):
 		findPrivateKey(p, start, p.label(f))
 	case f.admits(p.plain(start, end), quoted):

@@ -54,10 +54,10 @@ func findTypedIn(p *probe, start, end int) {
 	f := field{strength: password, quotedName: true}
 	target := unmaskedBefore(p, start, maxName)
 	target = target[bytes.LastIndexAny(target, ";>")+1:]
-	if !containsFold(target, "passw") {
+	if !mentionsPassword(target) {
 		first := p.closingQuote(end)
 		last := p.run(first, func(c byte) bool { return !isBreak(c) && c != ',' && c != '<' }, maxName)
-		if first == end || p.at(last) != ',' || !containsFold(p.slice(first, last), "passw") {
+		if first == end || p.at(last) != ',' || !mentionsPassword(p.slice(first, last)) {
 			return
 		}
 		end = p.pad(last + 1)
@@ -65,7 +65,12 @@ func findTypedIn(p *probe, start, end int) {
 			end += len("with: ")
 		}
 	}
-	if q, ok := quotedAt(p, f, end); ok && f.admits(p.slice(q.start, q.end), true) {
-		p.report(q.start, q.end, p.label(f))
+	q, ok := quotedAt(p, f, end)
+	if value := bytes.TrimSuffix(p.slice(q.start, q.end), []byte("{enter}")); ok && f.admits(value, true) {
+		p.report(q.start, q.start+len(value), p.label(f))
 	}
+}
+
+func mentionsPassword(text []byte) bool {
+	return containsFold(text, "passw") || hasPiece(text, " pass pwd pw passcode passphrase ")
 }

@@ -71,7 +71,7 @@ var likelyRules = []valueRule{
 	{hide, "chosen, with a sign", `db_key = "Falcon#2031"`, func(c candidate) bool {
 		return len(c.value) >= 10 && looksChosen(c.value) && some(c.value, isPasswordSymbol) && some(c.value, isDigit)
 	}},
-	{hide, "a user and a password", `auth = "bob:Falcon2031"`,
+	{hide, "a user and a password", `db_key = "bob:Falcon2031"`,
 		func(c candidate) bool { return isLoginPair(c.value) }},
 	{hide, "short and random", `MAPS_KEY=k7{an10}`, func(c candidate) bool {
 		sure := c.isVariable() || isMixed(c.value) && changesCaseOften(c.value)
@@ -229,7 +229,7 @@ const (
  short weak blank match `
 	// captions are the word for password in other languages.
 	captions wordList = ` passe sandi parola parool heslo geslo lozinka salasana passord adgangskode contrasenya sifre
- haslo `
+ haslo geheimnis secreto segredo segreto sekret `
 )
 
 func isStopWord(word []byte) bool { return smallWords.has(word) || messageWords.has(word) }

@@ -114,11 +114,18 @@ func isWordAndNumber(value []byte) bool {
 
 // looksSecret reports whether value is a secret wherever a name of this strength is near.
 func looksSecret(value []byte, st strength) bool {
-	isShortToken := len(value) >= 10 && all(value, isAlnum) && isMixed(value) && LooksRandom(value)
-	if st == password && (isShortToken || looksChosen(value)) {
+	if st == password && (isShortToken(value) || looksChosen(value)) {
 		return true
 	}
 	return len(value) >= 16 && all(value, isTokenByte) && isGenerated(value)
+}
+
+// isShortToken accepts 10 or more random letters of both cases, which by chance may have no digit among them.
+func isShortToken(value []byte) bool {
+	if len(value) < 10 || !all(value, isAlnum) || !some(value, isUpper) || !some(value, isLower) || !LooksRandom(value) {
+		return false
+	}
+	return some(value, isDigit) || compositionOf(value).words == 0 && changesCaseOften(value)
 }
 
 // isUnmistakable is a stricter looksSecret, for a value that no syntax ties to the name.

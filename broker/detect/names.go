@@ -42,7 +42,7 @@ const (
  state strength usage helper alias location selector etag sock socket pub public `
 	// publicKinds come before "key" or "token" in the name of one that is no secret.
 	publicKinds wordList = ` public pub publishable site page pagination next continuation cursor sync idempotency
- cache sort partition foreign object row hash range routing lookup dedup dedupe translation project issue host gpg kms
+ cache sort partition foreign object row hash range lookup dedup dedupe translation project issue host gpg kms
  map index unique shard storage cancellation cancel socket websocket eos bos pad unk sep mask max min num total
  existing has is use show hide enable require `
 	// secretKinds come before "key" in the name of one that is a secret.
@@ -133,14 +133,19 @@ func wordStrength(word, before []byte) strength {
 	case "pass":
 		return unless(passKinds.has(before), password)
 	case "pw", "pswd", "psw", "pword", "pswrd", "passwrd", "passw", "paswd", "pasword", "passwords",
-		"senha", "contrasena", "wachtwoord", "kennwort", "mnemonic", "psk":
+		"senha", "contrasena", "wachtwoord", "kennwort", "haslo", "parola", "sifre", "salasana", "losenord", "mdp",
+		"mnemonic", "psk":
 		return password
+	case "passe":
+		return unless(!equalFold(before, "de"), password)
+	case "hash":
+		return unless(!equalFold(before, "api"), token) // Telegram's
 	case "word", "phrase":
 		return unless(!wordList(" pass seed recovery secret ").has(before), password)
 	case "pin":
 		const owners wordList = ` user card admin atm sim hsm security account token device login bank the your my `
 		return unless(before != nil && !owners.has(before), password)
-	case "tkn", "scrt":
+	case "tkn", "scrt", "authtok", "clave", "chave", "secreto", "secreta":
 		return token
 	case "tok", "sec":
 		return unless(roleOf(before)&secretKind == 0, token)
@@ -158,7 +163,7 @@ func wordStrength(word, before []byte) strength {
 			return likely
 		}
 		return faint
-	case "session", "signature", "sig", "hmac":
+	case "session", "signature", "sig", "hmac", "encrypt":
 		return faint
 	case "sid":
 		return unless(before != nil && !equalFold(before, "connect"), faint)
@@ -207,7 +212,7 @@ func keyStrength(before []byte) strength {
 		return faint
 	case roleOf(before)&secretKind != 0:
 		return token
-	case equalFold(before, "storage"):
+	case equalFold(before, "storage"), equalFold(before, "data"):
 		return faint
 	}
 	return unless(roleOf(before)&publicKind != 0, likely)

@@ -6,24 +6,18 @@ import "bytes"
 const maxNearby = 160
 
 func addNearby(a *anchors) {
-	a.addWords(`auth login credential userpass connect( getconnection pdo( wifi.begin jwt.sign jwt.verify jwt.encode
-		jwt.decode createhmac hmac.new fernet ethers.wallet`, findInLoginCall)
 	a.addWords("securestring", func(p *probe, start, end int) {
 		findBeforeName(p, field{strength: password, start: p.runBack(start, isDotted, 16), end: end})
 	})
-	for _, call := range [...]string{".fill(", "fill_in ", ".type(", "send_keys(", "sendKeys(", ".setValue(", ".val("} {
+	for _, call := range [...]string{
+		".fill(", "fill_in ", ".type(", "send_keys(", "sendKeys(", ".setValue(", ".val(", ").value = ",
+	} {
 		a.addText(call, findTypedIn)
 	}
 	a.addText("echo ", findPiped)
+	a.addText("printf ", findPiped)
+	a.addText("<<< ", findHereString)
 	a.add(anyCase("use "), findUsedAs)
-}
-
-// findInLoginCall handles a function that takes a password or a key by position: auth=("bob", "…"), login(user, "…").
-func findInLoginCall(p *probe, _, end int) {
-	i := p.run(p.run(p.runBack(end, is('('), 1), isAlnum, 24), oneOf(" =:"), 3)
-	if p.at(i) == '(' || p.at(i) == '[' {
-		findNearby(p, field{strength: password, start: i, end: i}, i)
-	}
 }
 
 // link is how firmly the text between a name and a string says that the string is the name's value.
@@ -153,9 +147,12 @@ func wordAt(p *probe, i int) quotation {
 
 // findPiped handles echo SECRET | docker login --password-stdin.
 func findPiped(p *probe, _, i int) {
-	if p.has(i, "-n ") {
-		i += len("-n ")
+	for _, option := range [...]string{"-n ", "%s ", "'%s' ", `"%s" `, `'%s\n' `} {
+		if p.has(i, option) {
+			i += len(option)
+		}
 	}
+	findEncoded(p, i)
 	q := wordAt(p, i)
 	value := p.slice(q.start, q.end)
 	isLogin := p.at(q.start-1) == ':' && len(value) >= 4 && !isNonSecret(value)
@@ -164,6 +161,14 @@ func findPiped(p *probe, _, i int) {
 	}
 	if pipe := p.pad(q.after); p.at(pipe) == '|' {
 		reportIfNamed(p, q, pipe, " passw login token secret sudo kinit ")
+	}
+}
+
+// findHereString handles docker login --password-stdin <<< SECRET.
+func findHereString(p *probe, start, i int) {
+	findEncoded(p, i)
+	if inCommand(p, start, " login sudo kinit passwd chpasswd --password-stdin --with-token ") {
+		findShellWord(p, field{ambiguous: true}, i, "SECRET")
 	}
 }
 

@@ -26,6 +26,9 @@ func isNotation(value []byte) bool {
 func isTechnicalTerm(value []byte) bool {
 	const numbered wordList = ` aws sha md aes pbkdf argon utf base oauth rfc iso uint int float mlkem nistp secp pkcs
  chacha blake ed hs rs es gpt latin tlsv http ipv `
+	if wordList(" aes/ rsa/ des/ desede/ pbewith pbkdf2with ").any(value, startsFold) && len(value) < 48 { // Java's
+		return true
+	}
 	var before []byte
 	rest := make([][]byte, 0, maxName)
 	terms, others := 0, 0
@@ -48,10 +51,11 @@ func isTechnicalTerm(value []byte) bool {
 	return others <= terms && countSigns(value) <= 1
 }
 
-// isSelector reports whether value finds an element of a page: #add-password, input[type=text], //input.
+// isSelector reports whether value finds or styles an element of a page: #add-password, //input, mdi-lock.
 func isSelector(value []byte) bool {
 	isName := among(value[0], "#.") && isWordy(value[1:]) && (some(value, oneOf("-_ ")) || namesSecret(value[1:]))
-	const openings wordList = ` input[ input# input. button[ [name= [type= [id= [data- //input //* //div xpath= css= `
+	const openings wordList = ` input[ input# input. button[ [name= [type= [id= [data- //input //* //div xpath= css=
+ mdi- mdi: fa- icon- bi- `
 	return isName || openings.any(value, startsFold)
 }
 
@@ -70,7 +74,7 @@ const (
 )
 
 func isPlaceholder(value []byte) bool {
-	if len(value) == 0 || nonValues.has(value) || bytes.Equal(value, []byte("SECRET")) || isFiller(value) {
+	if len(value) == 0 || nonValues.has(value) || captions.has(value) || bytes.Equal(value, []byte("SECRET")) || isFiller(value) {
 		return true
 	}
 	head, last := value[:min(len(value), maxSample)], value[len(value)-1]
@@ -131,7 +135,8 @@ func isReference(value []byte) bool {
 	isCommand := value[0] == '`' && (some(value, isBlank) || contains(value[1:], "`"))
 	isTemplate := wordList(` <% <? {% {" \( `).any(value, startsFold)
 	name := bytes.Trim(value, "@!")
-	return isCommand || isTemplate || len(name) <= len(value)-2 && isWordy(name) && !some(name, isLower) // @TOKEN@
+	isFiltered := len(name) <= len(value)-2 && isWordy(name) && (!some(name, isLower) || some(name, is('.'))) // @TOKEN@
+	return isCommand || isTemplate || isFiltered
 }
 
 // isVariable reports whether rest, which follows a dollar sign, names a variable or a command.

@@ -74,7 +74,8 @@ func findContent(p *probe, f field, i int) {
 
 // namesMember reports whether text ends in the key under which a record says what its value is.
 func namesMember(text []byte) bool {
-	return endsFold(text, "name") || endsFold(text, "key") || endsFold(text, "type") || endsFold(text, " id")
+	return endsFold(text, "name") || endsFold(text, "key") || endsFold(text, "type") || endsFold(text, " id") ||
+		endsFold(text, "-id")
 }
 
 // findPaired handles a name that is itself a value, with its own in a sibling:
@@ -83,6 +84,9 @@ func findPaired(p *probe, f field, i int) bool {
 	start := p.beforeColours(f.start)
 	if p.at(start-1) == '/' {
 		start = p.runBack(start, func(c byte) bool { return isDotted(c) || c == '/' }, maxName) // a parameter's path
+		if p.has(start-1, ":id/") {
+			start = p.runBack(start-1, isDotted, maxName) // Android's
+		}
 	}
 	operator := p.runBack(start, oneOf(" \"'\\"), 8) - 1
 	if !among(p.at(operator), ":=>") {
@@ -148,7 +152,7 @@ func findSibling(p *probe, f field, i int) {
 			i = after
 		case operator != ':' && operator != '=':
 			return
-		case endsFold(word, "value") || equalFold(word, "default") || inTag && equalFold(word, "content"):
+		case endsFold(word, "value") || equalFold(word, "default") || inTag && wordList(" content text ").has(word):
 			findSiblingValue(p, f, start, end, p.pad(after+1))
 			return
 		case inTag || otherMembers.has(word):

@@ -153,7 +153,7 @@ func sentenceWord(p *probe, f field, i, n int, linked bool) (end int, done bool)
 		said := f.strength == password && (p.at(i) != '`' || !isWordy(value)) && (linked && n < 6 || n == 0 && !named) && !p.has(q.after, ": ")
 		f.ambiguous = !said
 		isSecret := looksSecret(value, f.strength) && (linked || n == 0 || !hasDigest(value))
-		if said || isSecret || n == 0 && isWordAndNumber(value) {
+		if said || isSecret || (n == 0 || n == 1 && named) && isWordAndNumber(value) {
 			judge(p, f, q.start, q.end, true)
 		}
 		return p.run(q.after, oneOf(":,"), 1), p.hasFound()

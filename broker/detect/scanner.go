@@ -123,7 +123,7 @@ func (s *Scanner) firstUndecided() boundary {
 			hold = hold.orEarlier(boundaryAt(f.Start))
 		}
 		if p.outcome.setBlock && !p.incomplete && p.outcome.block.active() {
-			hold = hold.orEarlier(boundaryAt(i))
+			hold = hold.orEarlier(boundaryAt(i + span(p.b[i:], not(is('\n'))) + 1)) // a block starts on the next line
 		}
 		i = s.nextAnchor(i + 1)
 		if i >= hold.sensitive {

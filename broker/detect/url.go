@@ -31,7 +31,8 @@ func findUserInfo(p *probe, colon, i int) {
 	if after := p.run(user, is('\\'), 2); after > user && user-i < 16 && !among(p.at(after), `nrtu/"`) {
 		user = p.run(after, inUser, maxName) // DOMAIN\user
 	}
-	if at := bytes.IndexByte(p.slice(i, user), '@'); p.at(user) != ':' || at >= 16 && !isEmail(p.slice(i, user)) {
+	at := bytes.IndexByte(p.slice(i, user), '@')
+	if p.at(user) != ':' || at >= 16 && (!isEmail(p.slice(i, user)) || isPortAt(p, user+1)) {
 		if value := p.slice(i, i+max(at, 0)); mayBeToken && len(value) >= 16 && isGenerated(value) && !isNonSecret(value) {
 			p.report(i, i+at, "URL_TOKEN")
 		}
@@ -57,7 +58,7 @@ func findUserInfo(p *probe, colon, i int) {
 // passwordEnd returns the place of the @ that ends the password at i, or -1. People
 // leave @, / and # in passwords unescaped, so it is the last before the host.
 func passwordEnd(p *probe, i int) int {
-	if port := p.run(i, isDigit, 6); port > i && (!isGraphic(p.at(port)) || among(p.at(port), "/?,;)'\"")) {
+	if isPortAt(p, i) {
 		return -1
 	}
 	end := -1
@@ -74,6 +75,11 @@ func passwordEnd(p *probe, i int) int {
 		}
 	}
 	return end
+}
+
+func isPortAt(p *probe, i int) bool {
+	end := p.run(i, isDigit, 6)
+	return end > i && (!isGraphic(p.at(end)) || among(p.at(end), "/?,;)'\""))
 }
 
 func isURLPassword(value []byte) bool {
