@@ -24,6 +24,8 @@ func findAssigned(p *probe, f field, i int) bool {
 		findAfterOperator(p, f, operator, value)
 	case p.at(operator) == ',':
 		return f.quotedName && p.at(operator+1) == ' ' // else it may head a column
+	case p.has(i, "()") && f.strength >= token:
+		findReturned(p, f, i+len("()"))
 	case p.at(operator) == ':', among(p.at(i), "({") && !f.quotedName:
 	case (p.has(operator, "||") || p.has(operator, "??") || p.has(operator, "or ") && f.upperCase) && !isQuote(p.at(i-1)),
 		p.has(operator, "or ") && f.quotedName:
@@ -54,7 +56,7 @@ func afterOperator(p *probe, f field, i int) int {
 		fallthrough
 	case '?', '!', '|', '<', '-', '+', '.':
 		for _, operator := range [...]string{
-			"?=", "!==", "!=", "||=", "??=", "::=", ":::=", "+=", ".=", "<- ", "-> ", "-eq ", "-ceq ", "-ne ",
+			"?=", "!==", "!=", "||=", "??=", "::=", ":::=", ":: ", "+=", ".=", "<- ", "-> ", "-eq ", "-ceq ", "-ne ",
 		} {
 			if p.has(i, operator) && (operator != "-> " || p.at(i-2) != ')') {
 				return i + len(operator)
@@ -100,7 +102,7 @@ func findAfterOperator(p *probe, f field, operator, i int) {
 	f = located(p, f)
 	if colon && !f.quotedName && i == operator+1 && p.closingQuote(i) == i {
 		// Such a colon may join anything, except in ${password:default} and /pass:value.
-		f.unspaced = p.at(f.start-1) == '/' && p.at(f.start-2) == ' '
+		f.unspaced = p.has(f.start-2, " /") || p.has(f.start-2, "${")
 		f.ambiguous = f.ambiguous || p.at(f.start-1) != '{' && !f.unspaced
 	}
 	p.consider(i)
@@ -116,7 +118,7 @@ func findAfterOperator(p *probe, f field, operator, i int) {
 		beginBlock(p, block{kind: scalarBlock, column: column, strength: f.strength, label: p.label(f)})
 	case p.has(i, "<<") && isBreak(p.at(p.run(p.run(i+2, oneOf("-~"), 1), isUpper, 16))): // a here-document
 		findOnNextLine(p, f, p.run(i, not(isBreak), maxName))
-	case among(c, "([") && isBreak(p.at(i+1)):
+	case among(c, `([\`) && isBreak(p.at(i+1)):
 		findOnNextLine(p, f, i+1)
 	case p.has(i, "</"): // <b>Password:</b>
 		findInElement(p, f, i)
@@ -143,21 +145,50 @@ func afterYAMLProperty(p *probe, i int) int {
 	return i
 }
 
-// findPercentEncoded handles a form, a query or a JSON document that is percent-encoded.
-func findPercentEncoded(p *probe, f field, i int) {
-	for _, operator := range [...]string{"%3d", "%5d=", "%22%3a%22", "%22%3a%20%22", "%22%3a+%22"} {
-		if !p.hasFold(i, operator) {
+// escapedOperators join a name to its value in a text that was escaped as a whole. The value ends at a closer.
+var escapedOperators = [...]struct {
+	operator  string
+	closers   wordList
+	ambiguous bool
+}{
+	{"%3d", " %22 %26 ", true}, // a form or a query in a URL
+	{"%5d=", " %22 %26 ", false},
+	{"%22%3a%22", " %22 ", false}, // JSON in a URL
+	{"%22%3a%20%22", " %22 ", false},
+	{"%22%3a+%22", " %22 ", false},
+	{`"":""`, ` " `, false}, // JSON in CSV
+	{`"": ""`, ` " `, false},
+	{`\x22:\x22`, ` \ `, false}, // JSON in nginx's log
+	{`\x22: \x22`, ` \ `, false},
+	{`\u0022:\u0022`, ` \ `, false},
+	{"&#34;:&#34;", " &#34; ", false}, // JSON in HTML
+	{`\u003d`, ` \ `, true},           // a query or XML in JSON
+	{`\u003e`, ` \ `, true},
+	{"&gt;", " &lt; ", true},
+}
+
+// findEscaped handles a name that one of the escapedOperators follows, and reports whether one does.
+func findEscaped(p *probe, f field, i int) bool {
+	for _, row := range escapedOperators {
+		if !p.hasFold(i, row.operator) {
 			continue
 		}
-		start := i + len(operator)
+		start := i + len(row.operator)
 		p.consider(start)
+		inValue := isUnescapedLoginByte
+		if p.at(i) == '%' {
+			inValue = isTokenByte
+		}
 		end := start
-		for end < start+maxValue && isTokenByte(p.at(end)) && !p.has(end, "%22") && !p.has(end, "%26") {
+		closes := func(_ []byte, closer string) bool { return p.has(end, closer) }
+		for end < start+maxValue && inValue(p.at(end)) && !row.closers.any(nil, closes) {
 			end++
 		}
-		f.unspaced, f.ambiguous = true, operator == "%3d"
+		f.unspaced, f.ambiguous = true, row.ambiguous
 		judge(p, f, start, end, true)
+		return true
 	}
+	return p.at(i) == '%'
 }
 
 func assignsAt(p *probe, i int) bool {
@@ -206,11 +237,24 @@ func findTyped(p *probe, f field, i int) bool {
 		}
 		i = end + 1
 		if p.has(i, "= ") || p.has(i, ":= ") {
-			findLiteral(p, f, p.run(i, oneOf(":= "), 3))
-			return true
+			return findLiteral(p, f, p.run(i, oneOf(":= "), 3)) || p.at(f.end) == ':' || !f.upperCase
 		}
 	}
 	return false
+}
+
+// findReturned handles a function that only gives a string: apiKey() { return "…" }, fun apiKey(): String = "…".
+func findReturned(p *probe, f field, i int) {
+	f.ambiguous, f.quotedName = true, true
+	inSignature := func(c byte) bool { return isWordByte(c) || among(c, " :->&") }
+	i = p.run(i, inSignature, 24)
+	if p.at(i) == '{' || p.at(i-1) == ':' {
+		if i = p.run(i, oneOf("{ \t\r\n"), 32); p.has(i, "return ") {
+			findLiteral(p, f, i+len("return "))
+		}
+	} else if p.has(i, "= ") || p.has(i, "=> ") {
+		findLiteral(p, f, p.run(i, oneOf("=> "), 3))
+	}
 }
 
 // findByteArray handles a key that is written as 0x8f, 0x02, and so on.

@@ -2,12 +2,14 @@ package detect
 
 import "bytes"
 
-// secretFlags take a secret, though their names do not say so. Each counts after one of the words of a command.
-var secretFlags = [...]struct {
+// A secretFlag takes a secret, though its name does not say so. It counts after one of the words of a command.
+type secretFlag struct {
 	flag     string
 	commands wordList
 	joined   bool // only a value that follows without a blank counts
-}{
+}
+
+var secretFlags = [...]secretFlag{
 	{"-p", ` mysql mysqldump mysqladmin mysqlimport mysqlsh mysqlpump mariadb mariadb-dump 7z 7za rar unrar `, true},
 	{"-p", ` sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rabbitmqadmin
  unlock-keychain create-keychain twine useradd usermod psexec beeline couchbase-cli rdesktop evil-winrm altool `, false},
@@ -36,7 +38,7 @@ var secretFlags = [...]struct {
 var secretLeads = [...]string{
 	"::add-mask::", "snmp-server community ", "rocommunity ", "rwcommunity ", "enable secret 0 ", "isakmp key ",
 	"-passin pass:", "-passout pass:", "-pass pass:", "-password pass:", "sonar.login=", "SONAR_LOGIN=", "> AUTH ",
-	"pw --plaintext ", " on >", ";P:",
+	"pw --plaintext ", "PASS oauth:", " on >", ";P:",
 }
 
 // secretOperands are the commands that take a secret by position, and how many operands come before it.
@@ -44,26 +46,23 @@ var secretOperands = [...]struct {
 	command string
 	before  int
 }{
-	{"vault login", 0}, {"db login", 0}, {"snyk auth", 0}, {"operator unseal", 0}, {"nuget setapikey", 0},
-	{"-SecureString", 0}, {"net user", 1}, {"net use", 1}, {"ctl add_user", 1}, {"ctl change_password", 1},
-	{"wpa_passphrase", 1}, {"htpasswd", 1}, {"mc alias set", 3}, {"host add", 3},
+	{"vault login ", 0}, {"db login ", 0}, {"cargo login ", 0}, {"snyk auth ", 0}, {"operator unseal ", 0},
+	{"bw unlock ", 0}, {"nuget setapikey ", 0}, {"-SecureString ", 0}, {"encrypt_string ", 0}, {"net user ", 1},
+	{"net use ", 1}, {"ctl add_user ", 1}, {"ctl change_password ", 1}, {"cf auth ", 1}, {"wpa_passphrase ", 1},
+	{"htpasswd ", 1}, {" github-oauth.", 1}, {" http-basic.", 2}, {"mc alias set ", 3}, {"host add ", 3},
 }
 
 func addCommands(a *anchors) {
 	for _, row := range secretFlags {
-		a.addText(" "+row.flag, func(p *probe, start, end int) {
-			apart := among(p.at(end), " =")
-			canJoin := row.joined || among(p.at(start+2), "pP") && !p.knownWordAt(start+2)
-			if (apart && !row.joined || !apart && canJoin) && inCommand(p, start, row.commands) {
-				findShellWord(p, field{}, p.run(end, oneOf(" ="), 1), "PASSWORD")
-			}
-		})
+		for _, opener := range [...]string{" ", `"`} {
+			a.addText(opener+row.flag, row.find)
+		}
 	}
 	for _, lead := range secretLeads {
 		a.addText(lead, func(p *probe, _, end int) { findShellWord(p, field{}, end, "SECRET") })
 	}
 	for _, row := range secretOperands {
-		a.addText(row.command+" ", func(p *probe, _, end int) { findOperand(p, end, row.before) })
+		a.addText(row.command, func(p *probe, _, end int) { findOperand(p, end, row.before) })
 	}
 	for _, flag := range [...]string{" -u", " -U", " -a ", " -A ", "-user"} {
 		a.addText(flag, findUserAndPassword)
@@ -74,13 +73,40 @@ func addCommands(a *anchors) {
 			findCookies(p, p.closingQuote(end))
 		}
 	})
-	a.addText("sqlplus ", func(p *probe, _, end int) { findOracleLogin(p, end) })
+	for _, command := range [...]string{"sqlplus ", "sqlldr ", "expdp ", "impdp ", "rman target ", "CONNECT ", "userid="} {
+		a.addText(command, func(p *probe, _, end int) { findOracleLogin(p, end) })
+	}
+	a.addText("--from-literal", findSecretLiteral)
 	a.add(shape{is(':'), is('$'), oneOf("12567ay")}, findPasswordHash)
 	a.addWords("identified", findIdentifiedBy)
 	for _, statement := range [...]string{
 		"tacacs", "radius-server ", "snmp-server ", "createUser ", "ospf ", "key-string ", " privilege ", "ntp auth",
 	} {
 		a.addText(statement, findInDeviceSetting)
+	}
+}
+
+// find handles the flag that ends at end, on a command line or in a list of arguments: ["redis-cli", "-a", "…"].
+func (s secretFlag) find(p *probe, start, end int) {
+	value := p.run(end, oneOf(" ="), 1)
+	if p.at(start) == '"' && p.has(end, `",`) {
+		value = p.pad(end + len(`",`))
+	}
+	apart := value > end
+	canJoin := s.joined || among(p.at(start+2), "pP") && !p.knownWordAt(start+2)
+	if (apart && !s.joined || !apart && canJoin) && inCommand(p, start, s.commands) {
+		findShellWord(p, field{}, value, "PASSWORD")
+	}
+}
+
+// findSecretLiteral handles kubectl create secret's --from-literal=NAME=VALUE, whatever the name.
+func findSecretLiteral(p *probe, start, end int) {
+	equals := p.run(p.closingQuote(p.run(end, oneOf(" ="), 1)), isDotted, maxName)
+	if p.at(equals) != '=' || !inCommand(p, start, " secret ") {
+		return
+	}
+	if q, _ := shellWordAt(p, equals+1); isUnmistakable(p.slice(q.start, q.end), password) {
+		p.report(q.start, q.end, "SECRET")
 	}
 }
 

@@ -25,11 +25,17 @@ func (f field) isVariable() bool { return f.upperCase && f.unspaced }
 
 func addFields(a *anchors) {
 	a.addWords(`pass pwd pswd pswr pasw pword secret scrt token tkn key auth cred cookie session sessid salt pepper seed
-		mnemonic gnature hmac jwt bearer psk totp phrase api_hash apihash pw_set
+		mnemonic gnature hmac jwt bearer psk totp phrase api_hash apihash pw_set community
 		senha rasena wachtwoord kennwort clave chave haslo parola sifre salasana losenord`, findField)
 	for _, word := range [...]string{"pw", "psw", "pin", "pat", "sig", "sid", "otp", "sas", "tok", "sec", "mdp", "rypt"} {
 		a.add(anyCase(word, oneOf("=:\"' \t\\\x1b")), func(p *probe, i int) { findField(p, i, i+len(word)) })
 	}
+	a.add(exactly("SK", oneOf(`=" `)), func(p *probe, i int) { findField(p, i, i+len("SK")) })
+	a.add(exactly("API", oneOf(`= `)), func(p *probe, i int) {
+		if p.at(i-1) == '_' {
+			findField(p, i, i+len("API"))
+		}
+	})
 	a.add(anyCase("code", oneOf(`=:" `)), func(p *probe, i int) {
 		if among(p.at(i-1), " _") && codeKinds.has(p.slice(p.runBack(i-1, isLetter, 16), i-1)) {
 			findField(p, i, i+len("code"))
@@ -58,7 +64,8 @@ func findField(p *probe, start, end int) {
 	f := field{end: nameEnd(p, end)}
 	next := p.uncoloured(f.end)
 	follower := p.at(next)
-	if !among(follower, " \t=:\"'`\\(<>[]{)*,;?|&%!\r\n\x00") {
+	isVariable := follower == '}' && p.has(nameStart(p, start)-len("${"), "${")
+	if !isVariable && !p.has(next, "....") && !among(follower, " \t=:\"'`\\(<>[]{)*,;?|&%!\r\n\x00") {
 		return
 	}
 	for f.start = nameStart(p, start); f.start < start && p.inSecret(f.start); {
@@ -89,8 +96,16 @@ func findField(p *probe, start, end int) {
 	case opener == '$' && follower != '=' && !isBlank(follower) && !p.has(next, `" =`) && !p.has(next, `" !=`):
 		expectAnswer(p, f, next) // a variable that is used, not set or compared
 		return
-	case follower == '%':
-		findPercentEncoded(p, f, next)
+	case follower == '.': // Password.......: tiger42
+		findInSentence(p, f, p.run(next, oneOf(".:"), 64), true)
+		return
+	case isVariable: // ${PASSWORD}, which Robot Framework sets by two spaces
+		if p.has(next, "}  ") {
+			findInSentence(p, f, next+1, true)
+		}
+		expectAnswer(p, f, next)
+		return
+	case among(follower, `%"\&`) && findEscaped(p, f, next):
 		return
 	case findInSnapshot(p, f, next), findInElement(p, f, next), findPaired(p, f, next), findAssigned(p, f, next):
 	default:
@@ -131,11 +146,21 @@ func findQueryCode(p *probe, i int) {
 // findTranslated handles one of the translations.
 func findTranslated(p *probe, st strength, start, end int) {
 	f := field{strength: st, start: p.runBack(start, isLetter, len("con")), end: end, ambiguous: true}
-	if p.has(end, "：") || p.has(end, "是") {
-		findAfterOperator(p, f, end, end+len("："))
-	} else {
-		findAssigned(p, f, end)
+	if findAssigned(p, f, end) {
+		return
 	}
+	// The rest of the sentence is not in ASCII, and ends in a colon or a word for "is".
+	i := p.run(p.run(end, func(c byte) bool { return !isASCII(c) || c == ' ' }, 48), oneOf(": "), 2)
+	if p.has(i, "es ") || p.has(i, "est ") {
+		i = p.run(i, isLetter, 3) + 1
+	}
+	gap := bytes.TrimRight(p.slice(end, i), " ")
+	if !wordList(" : ： 是 为 為 は 는 은 - — es est ").any(gap, endsFold) || findLiteral(p, f, i) {
+		return
+	}
+	p.consider(i)
+	stop := p.run(i, func(c byte) bool { return isASCII(c) && isUnescapedLoginByte(c) }, maxValue)
+	judge(p, f, i, withoutPunctuation(p, f, i, stop), false)
 }
 
 // findWholeText handles a text that is the value of the field that the hint names.
@@ -176,6 +201,9 @@ func judge(p *probe, f field, start, end int, quoted bool) {
 // afterScheme returns the start of the credentials in a value such as Bearer ….
 func afterScheme(p *probe, start, end int) int {
 	value := p.slice(start, end)
+	if starts(value, "{noop}") { // Spring's mark of a password that is not hashed
+		return start + len("{noop}")
+	}
 	if n := span(value, isURLSafe); n < len(value) && value[n] == ' ' && schemes.has(value[:n]) {
 		return start + n + 1
 	}

@@ -19,7 +19,11 @@ func findInSnapshot(p *probe, f field, i int) bool {
 	attributes := p.closingQuote(label)
 	i = p.run(attributes, func(c byte) bool { return isURLSafe(c) || among(c, " []='") }, maxName)
 	f.quotedName = true
-	if p.has(i, ": ") {
+	if p.at(i) == ':' && isBreak(p.at(i+1)) {
+		if i = afterChildText(p, i); i == 0 {
+			return true
+		}
+	} else if p.has(i, ": ") {
 		i += len(": ")
 	} else if !endsFold(p.slice(attributes, i), " value=") {
 		return true
@@ -28,6 +32,19 @@ func findInSnapshot(p *probe, f field, i int) bool {
 		judgeRestOfLine(p, f, i)
 	}
 	return true
+}
+
+// afterChildText returns the start of the value in a text box's child "- text: …", which may follow its placeholder, or 0.
+func afterChildText(p *probe, i int) int {
+	for range 2 {
+		i = p.run(p.run(i, not(isBreak), maxIndent), oneOf(" \r\n"), maxIndent)
+		if p.has(i, "- text: ") {
+			return i + len("- text: ")
+		} else if !p.has(i, "- /placeholder: ") {
+			break
+		}
+	}
+	return 0
 }
 
 // findInFormPart handles a part of a multipart form, whose header ends at i.

@@ -68,7 +68,7 @@ var likelyRules = []valueRule{
 	}},
 	{keep, "maybe a variable", `passwordFormatter = format22`,
 		func(c candidate) bool { return !c.quoted && !c.upperCase && (!c.unspaced || !c.opensLine) }},
-	{hide, "chosen, with a sign", `db_key = "Falcon#2031"`, func(c candidate) bool {
+	{hide, "chosen, with a sign", `db_key = "falcon#2031"`, func(c candidate) bool {
 		return len(c.value) >= 10 && looksChosen(c.value) && some(c.value, isPasswordSymbol) && some(c.value, isDigit)
 	}},
 	{hide, "a user and a password", `db_key = "bob:Falcon2031"`,
@@ -78,7 +78,8 @@ var likelyRules = []valueRule{
 		return sure && len(c.value) >= 10 && all(c.value, isAlnum) && !all(c.value, isHex) && isGenerated(c.value)
 	}},
 	{hide, "more than words, under a secret's name with a suffix", `password_billing = "tiger42"`, func(c candidate) bool {
-		return c.suffixed && some(c.value, isDigit) && (isWordAndNumber(c.value) || looksChosen(c.value))
+		isRandom := all(c.value, isAlnum) && LooksRandom(c.value) && !all(c.value, isHex)
+		return c.suffixed && (isRandom || some(c.value, isDigit) && (isWordAndNumber(c.value) || looksChosen(c.value)))
 	}},
 }
 
@@ -108,7 +109,7 @@ var tokenRules = []valueRule{
 	{keep, "a name with a number", `token = sessionToken2024`, func(c candidate) bool {
 		return !c.quoted && !c.unspaced && compositionOf(c.value).words >= 8 && namesSecret(c.value)
 	}},
-	{hide, "chosen like a password", `token = "Falcon#2031"`,
+	{hide, "chosen like a password", `token = "falcon#2031"`,
 		func(c candidate) bool { return looksChosen(c.value) && (c.ambiguous || len(c.value) >= 8) }},
 	{hide, "letters and digits", `token = "tiger42"`, func(c candidate) bool {
 		isWord := all(c.value, isAlnum) && (c.quoted || c.unspaced || len(c.value) >= 8)
@@ -229,7 +230,7 @@ const (
  short weak blank match `
 	// captions are the word for password in other languages.
 	captions wordList = ` passe sandi parola parool heslo geslo lozinka salasana passord adgangskode contrasenya sifre
- haslo geheimnis secreto segredo segreto sekret `
+ haslo passwort kennwort wachtwoord senha contrasena geheimnis secreto segredo segreto sekret `
 )
 
 func isStopWord(word []byte) bool { return smallWords.has(word) || messageWords.has(word) }

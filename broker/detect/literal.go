@@ -16,7 +16,7 @@ type quotation struct{ start, end, after int }
 
 // wrappers are the calls that turn a literal into a secret of some type.
 const wrappers wordList = ` []byte string secret secretstr secretstring securestring some sensitive from of bytes str
- b64decode atob decodestring base64encode b64encode nsstring ptr `
+ b64decode atob decodestring base64encode b64encode nsstring ptr usestate `
 
 // findLiteral judges the string literal at i, looking inside conversions and constructors.
 // It reports whether there is one.

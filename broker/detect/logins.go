@@ -2,34 +2,39 @@ package detect
 
 import "bytes"
 
-// secretCalls are in the names of functions that take a password or a key by position.
-const secretCalls = `auth login signin sign_in credential creds userpass connect( getconnection pdo( mysqli( sequelize(
-	wifi.begin simple_bind superuser( jwt.sign jwt.verify jwt.encode jwt.decode createhmac _hmac( hmac.new fernet crypt( bcrypt
-	cipheriv( aes.new ethers.wallet`
+const (
+	// secretCalls are in the names of functions that take a password by position.
+	secretCalls = `auth login signin sign_in credential creds userpass connect( getconnection pdo( mysqli( sequelize(
+	wifi.begin addap( simple_bind superuser( jwt.sign jwt.verify jwt.encode jwt.decode createhmac hash_hmac hmac.new
+	crypt( bcrypt`
+	// keyCalls take a random key so. The accounts are Hardhat's.
+	keyCalls = `client( fernet cipheriv( aes.new signwith( ethers.wallet accounts:`
+)
 
 func addLogins(a *anchors) {
-	a.addWords(secretCalls, findInSecretCall)
-	a.addWords("accounts:", findInSecretCall) // Hardhat's private keys
-	a.addWords("auth login cred userp zugang btoa( b64encode(", findLoginPair)
-	a.add(shape{isAlnum, oneOf("!@#$*"), isDigit, isDigit}, findChosenArgument)
-	a.add(shape{isDigit, oneOf("!@#$*"), oneOf(`"'!`)}, findChosenArgument)
+	a.addWords(secretCalls, func(p *probe, _, end int) { findInCall(p, password, end) })
+	a.addWords(keyCalls, func(p *probe, _, end int) { findInCall(p, likely, end) })
+	a.addWords("auth login cred userp users= zugang btoa( b64encode(", findLoginPair)
+	a.add(shape{oneOf(chosenSigns), isDigit, isDigit}, findChosenPassword)
+	a.add(shape{is('!'), oneOf("\"'!<]\r\n")}, findChosenPassword)
+	a.add(shape{oneOf("@#$"), oneOf(`"'`), oneOf(",);\r\n")}, findChosenPassword)
 }
 
-// findInSecretCall handles auth=("bob", "…"), login(user, "…") and auth.basic("bob", "…").
-func findInSecretCall(p *probe, _, end int) {
+// findInCall handles auth=("bob", "…"), login(user, "…") and auth.basic("bob", "…").
+func findInCall(p *probe, st strength, end int) {
 	name := p.run(p.runBack(end, is('('), 1), isAlnum, 24)
 	if p.at(name) == '.' && wordList(" basic hash hashpw hashsync compare ").has(tagAt(p, name+1)) {
 		name = p.run(name+1, isLetter, 8)
 	}
 	i := p.run(name, oneOf(" =:"), 3)
 	if p.at(i) == '(' || p.at(i) == '[' {
-		findNearby(p, field{strength: password, start: i, end: i}, i)
+		findNearby(p, field{strength: st, start: i, end: i}, i)
 	}
 }
 
 // findLoginPair handles a user and a password after a word for both: --creds bob:tiger42, Login: bob / tiger42.
 func findLoginPair(p *probe, _, end int) {
-	name := p.run(p.runBack(end, is('('), 1), isLetter, 12)
+	name := p.run(p.runBack(end, oneOf("(="), 1), isLetter, 12)
 	i := p.run(name, oneOf(` =:,("'*`), 6)
 	for _, lead := range [...]string{"is ", "are ", `b"`, "b'"} {
 		if p.has(i, lead) {
@@ -43,49 +48,61 @@ func findLoginPair(p *probe, _, end int) {
 	start := user + len(":")
 	if p.has(user, " / ") {
 		start = user + len(" / ")
-	} else if !among(p.at(user), ":/") {
+	} else if !among(p.at(user), ":/") && (p.at(user) != ' ' || !isEmail(p.slice(i, user))) {
 		return
 	}
 	p.consider(start)
 	stop := withoutPunctuation(p, field{}, start, proseWordEnd(p, start))
-	value := p.slice(start, stop)
-	isSimple := p.at(user) != '/' && isWordAndNumber(value) && !all(value, isHex) && !isNonSecret(value)
-	if (isSimple || isUnmistakable(value, password)) && !some(value, oneOf("/:=")) {
-		p.report(start, stop, "PASSWORD")
+	value, _, _ := bytes.Cut(p.slice(start, stop), []byte(":"))
+	isSimple := (p.at(user) != '/' || p.at(name) == '=') && isWordAndNumber(value) && !all(value, isHex) && !isNonSecret(value)
+	if (isSimple || isUnmistakable(value, password)) && !some(value, oneOf("/=")) {
+		p.report(start, start+len(value), "PASSWORD")
 	}
 }
 
-// findChosenArgument handles an argument of any function that can only be a password: open(host, "Falcon#2031").
-// The anchor at i is just before its sign.
-func findChosenArgument(p *probe, i int) {
+// chosenSigns are those that people add to a word to satisfy a password policy.
+const chosenSigns = "!@#$*"
+
+// findChosenPassword handles a whole value that can only be a password, whatever its name: open(host, "Falcon#2031"),
+// admin = Summer2024!. Its sign is at i.
+func findChosenPassword(p *probe, i int) {
 	const maxChosen = 32
 	before := unmaskedBefore(p, i, 2*maxChosen)
-	quote := bytes.LastIndexAny(before, `"'`)
-	if quote < 0 {
+	start := p.runBack(i, isWordByte, len(before))
+	if start == i {
 		return
 	}
-	start := i - len(before) + quote + 1
-	opener := p.at(p.runBack(start-1, oneOf(` \b`), 4) - 1)
-	if user := p.run(start, isLower, i-start); user > start && p.at(user) == ':' {
-		start = user + 1
+	quote := bytes.LastIndexAny(before, `"'`)
+	quoted := quote >= 0 && all(before[quote+1:], isGraphic)
+	if quoted {
+		start = i - len(before) + quote + 1
+		if user := p.run(start, isLower, i-start); user > start && p.at(user) == ':' {
+			start = user + 1
+		}
 	}
-	if !among(opener, "(,") || !isUpper(p.at(start)) || !all(p.slice(start, i), isUnescapedLoginByte) {
+	opener := p.at(p.runBack(start, is(' '), 2) - 1)
+	if !isUpper(p.at(start)) || i-start > maxChosen || !quoted && (!among(opener, "=:>[") || p.maskEndsAt(start)) {
 		return
 	}
 	p.considerAfter(start, i+1)
-	end := p.run(i, isUnescapedLoginByte, maxChosen)
-	after := p.closingQuote(end)
-	if after > end && among(p.at(after), ",).") && isWordSignAndNumber(p.slice(start, end)) {
+	end := p.run(i, func(c byte) bool { return isWordByte(c) || among(c, chosenSigns) }, maxChosen)
+	isWhole := quoted && p.closingQuote(end) > end || !quoted && (isBreak(p.at(end)) || p.has(end, "</") || p.at(end) == ']')
+	if isWhole && isWordSignAndNumber(p.slice(start, end)) {
 		p.report(start, end, "PASSWORD")
 	}
 }
 
-// isWordSignAndNumber accepts Falcon#2031 and Summer2024!, but not Issue#2031, React@18 or Object@4554617c.
+// isWordSignAndNumber accepts Falcon#2031 and Summer2024!, but not Issue#2031, React@18, Object@4554617c or Width*100.
 func isWordSignAndNumber(value []byte) bool {
-	const numbered wordList = ` issue bug ticket order invoice item build job case room line user player `
+	const numbered wordList = ` issue bug ticket order invoice item build job case room line user player sheet `
 	sign := span(value, isURLSafe)
-	word, tail := value[:span(value, isLetter)], value[min(sign+1, len(value)):]
-	isVersionOrAddress := starts(value[sign:], "@") && (len(tail) <= 2 || len(tail) >= 6 && all(tail, isHex))
-	isPlain := all(value, func(c byte) bool { return isURLSafe(c) || among(c, "!@#$*") })
-	return len(value) >= 8 && isPlain && isMixed(value) && !numbered.has(word) && !isVersionOrAddress && !isNonSecret(value)
+	if len(value) < 8 || sign == len(value) || !all(value, func(c byte) bool { return isURLSafe(c) || among(c, chosenSigns) }) {
+		return false
+	}
+	tail := value[sign+1:]
+	isAddress := value[sign] == '@' && len(tail) >= 6 && all(tail, isHex)
+	isNumber := len(tail) > 0 && all(tail, isDigit)
+	isFormula := isNumber && (len(tail) <= 2 || among(value[sign], "*$"))
+	isNumbered := numbered.has(value[:span(value, isLetter)]) || isNumber && value[sign] == '#' && !starts(tail, "20")
+	return isMixed(value) && !isNumbered && !isAddress && !isFormula && !isNonSecret(value)
 }

@@ -29,7 +29,7 @@ const (
 	// variants end a name without changing what it stands for.
 	variants wordList = ` value val string str text plain plaintext raw data b base hex encoded bytes pem json v prod
  production dev development staging stage test live local old new current previous default confirm confirmation again
- primary secondary backup ro rw ident `
+ primary secondary backup ro rw ident material content `
 	// qualifiers do so after a secret's name only: PASSWORD_ADMIN is a password, but DB_ADMIN no database.
 	qualifiers wordList = ` readonly readwrite admin root master main eu us qa uat sandbox ci alt temp tmp clear cleartext
  repeat equals equal ignore case `
@@ -52,7 +52,7 @@ const (
 	// messageKinds are in the name of a caption, an error or an action: wrongPassword, ERR_TOKEN.
 	messageKinds wordList = ` wrong invalid err error bad missing forgot change reset label enter edit toggle add no msg `
 	// codeKinds come before "code" in the name of one that is a secret.
-	codeKinds    wordList = ` pin pass auth authorization access recovery backup secret `
+	codeKinds    wordList = ` pin pass auth authorization access recovery backup secret license licence activation `
 	notPasswords wordList = ` bypass compass surpass trespass overpass underpass encompass lowpass highpass bandpass
  multipass onepass renderpass subpass askpass getpass minipass oldpwd getpwd `
 	// passKinds come before "pass" where it means a go at something.
@@ -110,7 +110,7 @@ func rateName(name []byte) (st strength, suffixed bool) {
 		case st > harmless && !suffixed:
 			return st, false
 		case st >= token:
-			return likely, !equalFold(word, "pass") && !equalFold(word, "token")
+			return likely, !equalFold(word, "token")
 		case st > harmless:
 			return faint, false
 		}
@@ -136,6 +136,8 @@ func wordStrength(word, before []byte) strength {
 		"senha", "contrasena", "wachtwoord", "kennwort", "haslo", "parola", "sifre", "salasana", "losenord", "mdp",
 		"mnemonic", "psk":
 		return password
+	case "community":
+		return unless(!wordList(" snmp ro rw read write ").has(before), password)
 	case "passe":
 		return unless(!equalFold(before, "de"), password)
 	case "hash":
@@ -158,7 +160,7 @@ func wordStrength(word, before []byte) strength {
 		return unless(roleOf(before)&publicKind != 0, faint)
 	case "credential", "credentials", "creds", "cred", "jwt", "bearer", "pepper", "auth", "authorization":
 		return likely
-	case "pat", "salt", "seed", "otp", "totp", "cookie", "sas":
+	case "pat", "salt", "seed", "otp", "totp", "cookie", "sas", "sk", "api":
 		if before != nil {
 			return likely
 		}
@@ -172,7 +174,7 @@ func wordStrength(word, before []byte) strength {
 	case "base":
 		return unless(!equalFold(before, "key"), token)
 	case "id":
-		return unless(!equalFold(before, "secret"), faint) // Vault's, but elsewhere a secret's name
+		return unless(!equalFold(before, "secret"), likely) // Vault's, but elsewhere a secret's name
 	case "code":
 		if wordList(" pin pass ").has(before) {
 			return password
@@ -189,7 +191,7 @@ func compoundStrength(word, before []byte) strength {
 	switch {
 	case len(word) < 3:
 		return harmless
-	case ends("password"), ends("passwd"), ends("passphrase"), ends("passcode"), ends("passwort"),
+	case ends("password"), ends("passwd"), ends("passphrase"), ends("passcode"), ends("passwort"), ends("depasse"),
 		startsFold(word, "password") && roleOf(word[len("password"):])&variant != 0:
 		const switches wordList = ` has is use show hide require forgot existing `
 		return unless(equalFold(word, "htpasswd") || switches.has(before), password)

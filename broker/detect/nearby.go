@@ -98,6 +98,7 @@ func findNearby(p *probe, f field, i int) {
 			start += len(`\"`) // source code in a string, as Gradle has
 		}
 		p.consider(start)
+		start = afterScheme(p, start, p.run(start, isUnescapedLoginByte, len("{noop}")))
 		isWord := l == possible && f.strength < password && p.knownWordAt(start)
 		if isWord {
 			p.consider(nowhere)
@@ -167,7 +168,7 @@ func findPiped(p *probe, _, i int) {
 // findHereString handles docker login --password-stdin <<< SECRET.
 func findHereString(p *probe, start, i int) {
 	findEncoded(p, i)
-	if inCommand(p, start, " login sudo kinit passwd chpasswd --password-stdin --with-token ") {
+	if inCommand(p, start, " login sudo kinit passwd vncpasswd smbpasswd chpasswd --password-stdin --with-token ") {
 		findShellWord(p, field{ambiguous: true}, i, "SECRET")
 	}
 }

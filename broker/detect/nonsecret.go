@@ -68,9 +68,9 @@ const nonValues wordList = ` null nil none undefined true false yes no on off au
 
 const (
 	// fillers make a placeholder of whatever they are in.
-	fillers wordList = ` example examples placeholder dummy todo fixme tbd redacted changeme replaceme notset xxx `
+	fillers wordList = ` example examples placeholder dummy todo fixme tbd redacted changeme replaceme notset omitted xxx `
 	// mildFillers do so before or after a word such as "token" or "me". Summer_Is_Here is a password.
-	mildFillers wordList = ` sample fake mock insert replace change paste here removed hidden masked omitted `
+	mildFillers wordList = ` sample fake mock insert replace change paste here removed hidden masked `
 )
 
 func isPlaceholder(value []byte) bool {
@@ -224,8 +224,12 @@ func isLocation(value []byte) bool {
 	return lowerCase && (made.words >= made.other || some(value[max(0, len(value)-5):], is('.')))
 }
 
-// isPublic reports whether value is a public key, a certificate or a labelled digest.
+// isPublic reports whether value is a public key, a certificate, a labelled digest or an account's public name.
 func isPublic(value []byte) bool {
+	isEthereumAddress := len(value) == 42 && starts(value, "0x") && all(value[2:], isHex)
+	if isEthereumAddress || endsFold(value, ".apps.googleusercontent.com") {
+		return true
+	}
 	return wordList(` ssh-rsa ssh-ed25519 ssh-dss ecdsa-sha2- aaaab3nzac1 aaaac3nzac1 aaaae2vjzhnh pk_live_ pk_test_
  age1 sha1- sha256- sha384- sha512- sha1: sha256: sha512: md5: h1: miibijanbgkqhkig9w0baqefaaoc
  miicijanbgkqhkig9w0baqefaaoc migfma0gcsqgsib3dqebaquaa4gn mfkwewyhkozizj0caqyi mcowbqydk2vwayea ls0tls1crudjtibdrvju

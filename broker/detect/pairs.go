@@ -45,6 +45,9 @@ func findContent(p *probe, f field, i int) {
 	if ownLine && i == line {
 		return
 	}
+	if p.hasFold(i, "<value>") {
+		i, ownLine = i+len("<value>"), false
+	}
 	if p.has(i, "<![CDATA[") {
 		i += len("<![CDATA[")
 		p.consider(i)
@@ -257,9 +260,7 @@ func findOnNextLine(p *probe, f field, i int) {
 	}
 	f.ambiguous, f.quotedName = !isQuote(p.at(f.end)) || p.at(f.end+1) != ':', true
 	if p.at(i) == '"' || p.at(i) == '\'' {
-		if q, ok := quotedAt(p, f, i); ok && among(p.at(q.after), ",;)\r\n\x00") {
-			judge(p, f, q.start, q.end, true)
-		}
+		findQuotedLines(p, f, i)
 		return
 	}
 	mayBeWord := f.strength == password && p.at(i-1) == ' ' && p.at(f.end) == ':'
@@ -271,5 +272,22 @@ func findOnNextLine(p *probe, f field, i int) {
 	isSecret := looksSecret(value, f.strength) || mayBeWord && isWordAndNumber(value)
 	if isBreak(p.at(end)) && !bytes.ContainsAny(bytes.TrimRight(value, "="), "=:") && isSecret {
 		judge(p, f, i, end, false)
+	}
+}
+
+// findQuotedLines judges the string that fills the line at i, and those below it if it opens a list of secrets.
+func findQuotedLines(p *probe, f field, i int) {
+	isList := p.at(p.runBack(i, oneOf(" \t\r\n"), 80)-1) == '['
+	for n := range 32 {
+		q, ok := quotedAt(p, f, i)
+		if !ok || !among(p.at(q.after), ",;)\r\n\x00") {
+			return
+		}
+		judge(p, f, q.start, q.end, true)
+		if !isList || len(p.outcome.found) <= n || p.at(q.after) != ',' {
+			return
+		}
+		p.consider(nowhere)
+		i = p.run(q.after+1, oneOf(" \t\r\n"), 80)
 	}
 }

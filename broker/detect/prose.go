@@ -22,6 +22,9 @@ func findAfterBlank(p *probe, f field, i int) {
 		return
 	}
 	switch name := p.slice(f.start, f.end); {
+	case bytes.Equal(name, []byte("PASS")) && contains(p.before(f.start, maxIndent), "USER "): // FTP and POP
+		findShellWord(p, field{ambiguous: true}, value, "PASSWORD")
+		return
 	case equalFold(name, "pass") && !p.has(value, "is "):
 		f.strength = faint // the verb
 	case equalFold(name, "key") && wordList(" rsa dsa ecdsa eddsa ").any(p.before(f.start-1, 5), endsFold):
@@ -108,7 +111,8 @@ func followsLogin(p *probe, i int) bool {
 }
 
 // links are the words after which a sentence gives the secret.
-const links wordList = ` is was to be now as remains reads = - -> => → | │ : are / 0 7 est es ist `
+const links wordList = ` is was to be now as remains reads = - -> => → | │ : are / 0 7 – — … › est es ist lautet
+ reg_sz `
 
 // findInSentence looks for a secret in the words that follow a name: "the password for bob is …".
 // The further from the name and the weaker the link, the more a word has to stand out.
@@ -129,7 +133,7 @@ func findInSentence(p *probe, f field, i int, linked bool) {
 		if done || end == i || isGraphic(p.at(end)) && p.colour(end) == end || endsSearch(word, n) {
 			return
 		}
-		i, linked = end, links.has(word) || p.at(end-1) == ':'
+		i, linked = end, links.has(word) || p.at(end-1) == ':' || starts(word, "....")
 	}
 }
 
@@ -138,7 +142,7 @@ func endsSearch(word []byte, n int) bool {
 	bare := bytes.TrimRight(word, ":,")
 	isAspect := n == 0 && roleOf(bare)&aspect != 0 && !wordList(" in on at user username env ").has(bare) // token length
 	isID := wordList(" id commit request trace fingerprint sha hash digest sha256 uuid ").has(bare)
-	return isAspect || isID || among(word[len(word)-1], ".;{") || some(word, is('=')) && len(word) > 2
+	return isAspect || isID || among(word[len(word)-1], ".;{") && !starts(word, "....") || some(word, is('=')) && len(word) > 2
 }
 
 // sentenceWord judges the nth word after a name, and returns its end and whether it was the secret.

@@ -22,6 +22,7 @@ func findUnquoted(p *probe, f field, i int) {
 	end := withoutPunctuation(p, f, i, stop)
 	switch {
 	case end == i, p.maskAt(stop) > 0, end < stop && isListedVariable(f, p.plain(i, end), p.at(end)):
+	case p.at(stop-1) == '=' && p.at(stop) == '"' && isWordy(p.slice(i, stop-1)): // the next attribute, :show="…"
 	case p.at(stop) == ' ' && (!f.unspaced || f.plainLine) && findPhrase(p, f, i, stop):
 	default:
 		judge(p, f, i, end, false)
