@@ -41,11 +41,11 @@ func findAnswer(p *probe, i int) bool {
 	}
 	end := proseWordEnd(p, start)
 	value := p.slice(start, end)
-	if name, _, _ := bytes.Cut(bytes.TrimRight(value, "="), []byte("=")); !isBreak(p.at(p.closingQuote(end))) ||
-		start == i && p.closingQuote(end) > end || len(name) < len(value)-2 && isWordy(name) {
+	name, _, assigns := bytes.Cut(bytes.TrimRight(value, "="), []byte("="))
+	if !isAnswer(value, b) || assigns && isWordy(name) {
 		return false
 	}
-	if isAnswer(value, b) {
+	if after := p.closingQuote(end); isBreak(p.at(after)) && (after > end) == (start > i) {
 		p.report(start, end, b.label)
 	}
 	return false

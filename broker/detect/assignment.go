@@ -20,7 +20,7 @@ func findAssigned(p *probe, f field, i int) bool {
 	operator := p.pad(i)
 	switch value := afterOperator(p, f, operator); {
 	case value > operator:
-		f.unspaced = operator == i && (p.at(operator) == '=' || p.has(operator, ":-")) && !isBlank(p.at(value))
+		f.unspaced = operator == i && (p.at(operator) == '=' || p.has(operator, ":-") || p.has(f.start-2, "${")) && !isBlank(p.at(value))
 		findAfterOperator(p, f, operator, value)
 	case p.at(operator) == ',':
 		return f.quotedName && p.at(operator+1) == ' ' // else it may head a column
@@ -84,8 +84,8 @@ func isNoAssignment(p *probe, f field, operator, i int) bool {
 // findAfterOperator reads the value that follows the operator at [operator, i).
 func findAfterOperator(p *probe, f field, operator, i int) {
 	colon := p.at(operator) == ':' && i == operator+1
-	if colon && p.has(i, "** ") {
-		i += len("**")
+	if bold := p.run(i, is('*'), 2); colon && p.at(bold) == ' ' { // **Password:** …
+		i = bold
 	}
 	if isNoAssignment(p, f, operator, i) {
 		return
@@ -102,7 +102,7 @@ func findAfterOperator(p *probe, f field, operator, i int) {
 	f = located(p, f)
 	if colon && !f.quotedName && i == operator+1 && p.closingQuote(i) == i {
 		// Such a colon may join anything, except in ${password:default} and /pass:value.
-		f.unspaced = p.has(f.start-2, " /") || p.has(f.start-2, "${")
+		f.unspaced = f.unspaced || p.has(f.start-2, " /")
 		f.ambiguous = f.ambiguous || p.at(f.start-1) != '{' && !f.unspaced
 	}
 	p.consider(i)
@@ -111,6 +111,7 @@ func findAfterOperator(p *probe, f field, operator, i int) {
 		findNested(p, f, i)
 		findOnNextLine(p, f, i)
 		findInList(p, f, i)
+	case c == '{' && f.unspaced && isQuote(p.at(i+1)) && findInBraces(p, f, i+1):
 	case c == '{' && (isBreak(p.at(i+1)) || among(p.at(i+1), `" `)):
 		findNested(p, f, i+1)
 	case colon && among(c, "|>") && isBreak(p.at(p.run(i+1, oneOf("+-2"), 2))): // YAML's block scalar
@@ -211,6 +212,12 @@ func findJSONNumber(p *probe, f field, i int) bool {
 	return true
 }
 
+// findInBraces handles JSX's password={"…"}, and reports whether the string at i is alone in its braces.
+func findInBraces(p *probe, f field, i int) bool {
+	q, ok := quotedAt(p, f, i)
+	return ok && p.at(q.after) == '}' && judgeLiteral(p, f, i)
+}
+
 // findBraced handles ODBC's Pwd={…}, whose value starts at i.
 func findBraced(p *probe, f field, i int) bool {
 	p.consider(i - 1)
@@ -301,7 +308,8 @@ func findBeforeName(p *probe, f field) {
 		isCompared := wordList(" == != === !== .equals .equalsignorecase ").has(gap)
 		isOperand := !endsFold(bytes.TrimRight(lead[:open], " "), ":") && !endsFold(lead[:open], "=") && len(gap) <= 8
 		isChosen := f.strength == password && some(value, isPasswordSymbol) && isUnmistakable(value, password)
-		if isCompared || isOperand && isChosen {
+		isExpected := equalFold(gap, ",") && wordList(" equal( equals( cmp( ").any(lead[:open], endsFold) && !isWordy(value)
+		if isCompared || isExpected || isOperand && isChosen {
 			judge(p, f, f.start-len(line)+open+1, f.start-len(line)+last, true)
 		}
 	}

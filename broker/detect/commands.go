@@ -10,13 +10,15 @@ type secretFlag struct {
 }
 
 var secretFlags = [...]secretFlag{
-	{"-p", ` mysql mysqldump mysqladmin mysqlimport mysqlsh mysqlpump mariadb mariadb-dump 7z 7za rar unrar `, true},
+	{"-p", ` mysql mysqldump mysqladmin mysqlimport mysqlsh mysqlpump mysqlcheck mysqlbinlog mysqlshow
+ mariadb mariadb-dump mariadb-admin 7z 7za rar unrar `, true},
 	{"-p", ` sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rabbitmqadmin
- unlock-keychain create-keychain twine useradd usermod psexec beeline couchbase-cli rdesktop evil-winrm altool `, false},
-	{"-P", ` sqlcmd bcp isql osql tsql sqsh ssh-keygen zip unzip ipmitool security `, false},
+ unlock-keychain create-keychain twine useradd usermod psexec beeline couchbase-cli rdesktop evil-winrm altool
+ mongostat mongotop mongofiles mydumper myloader racadm hydra nxc crackmapexec pihole `, false},
+	{"-P", ` sqlcmd bcp isql osql tsql sqsh ssh-keygen zip unzip ipmitool security p4 `, false},
 	{"-P", " mosquitto_pub mosquitto_sub ", false}, //nolint:misspell // The broker is spelled so.
 	{"-N", " ssh-keygen ", false},
-	{"-k", " enc nuget set-key-partition-list ", false},
+	{"-k", " enc nuget choco set-key-partition-list ", false},
 	{"-K", " enc ", false},
 	{"-a", " redis-cli valkey-cli redis-benchmark keydb-cli ", false},
 	{"-w", " ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd ", false},
@@ -32,13 +34,14 @@ var secretFlags = [...]secretFlag{
 	{"/p:", " xfreerdp wfreerdp ", true},
 	{"/p ", " signtool certutil schtasks tasklist ", true},
 	{"/rp ", " schtasks ", true},
+	{"/d ", " defaultpassword ", true},
 }
 
 // secretLeads are followed by a secret at once.
 var secretLeads = [...]string{
 	"::add-mask::", "snmp-server community ", "rocommunity ", "rwcommunity ", "enable secret 0 ", "isakmp key ",
 	"-passin pass:", "-passout pass:", "-pass pass:", "-password pass:", "sonar.login=", "SONAR_LOGIN=", "> AUTH ",
-	"pw --plaintext ", "PASS oauth:", " on >", ";P:",
+	"pw --plaintext ", "password --plaintext ", "PASS oauth:", " on >", ";P:",
 }
 
 // secretOperands are the commands that take a secret by position, and how many operands come before it.
@@ -46,10 +49,12 @@ var secretOperands = [...]struct {
 	command string
 	before  int
 }{
-	{"vault login ", 0}, {"db login ", 0}, {"cargo login ", 0}, {"snyk auth ", 0}, {"operator unseal ", 0},
-	{"bw unlock ", 0}, {"nuget setapikey ", 0}, {"-SecureString ", 0}, {"encrypt_string ", 0}, {"net user ", 1},
-	{"net use ", 1}, {"ctl add_user ", 1}, {"ctl change_password ", 1}, {"cf auth ", 1}, {"wpa_passphrase ", 1},
-	{"htpasswd ", 1}, {" github-oauth.", 1}, {" http-basic.", 2}, {"mc alias set ", 3}, {"host add ", 3},
+	{"vault login ", 0}, {"db login ", 0}, {"go login ", 0}, {"snyk auth ", 0}, {"operator unseal ", 0},
+	{"bw unlock ", 0}, {"nuget setapikey ", 0}, {"-SecureString ", 0}, {"encrypt_string ", 0}, {"ssl passwd ", 0},
+	{"mkpasswd ", 0}, {"rclone obscure ", 0}, {"oathtool ", 0},
+	{"net user ", 1}, {"net use ", 1}, {"ctl add_user ", 1}, {"ctl change_password ", 1}, {"cf auth ", 1},
+	{"wpa_passphrase ", 1}, {"htpasswd ", 1}, {" github-oauth.", 1},
+	{" http-basic.", 2}, {"o_passwd -b ", 2}, {"airportnetwork ", 2}, {"mc alias set ", 3}, {"host add ", 3},
 }
 
 func addCommands(a *anchors) {
@@ -214,7 +219,7 @@ func findAfterUser(p *probe, start, end int) {
 
 // findUserAndPassword handles the user:password that the flag at [flag, i) takes.
 func findUserAndPassword(p *probe, flag, i int) {
-	programs := wordList(" curl http https xh etcdctl lftp smbclient rpcclient ")
+	programs := wordList(" curl http https xh etcdctl lftp smbclient rpcclient net ")
 	if p.has(flag, " -a") {
 		programs = " http https xh "
 	} else if p.has(flag, " -A") {
@@ -230,7 +235,7 @@ func findUserAndPassword(p *probe, flag, i int) {
 	separator := ":"
 	if inCommand(p, flag, " lftp ") {
 		separator = ","
-	} else if inCommand(p, flag, " smbclient rpcclient ") {
+	} else if inCommand(p, flag, " smbclient rpcclient net ") {
 		separator = "%"
 	}
 	user, secret, found := bytes.Cut(p.slice(q.start, q.end), []byte(separator))

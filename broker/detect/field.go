@@ -25,7 +25,7 @@ func (f field) isVariable() bool { return f.upperCase && f.unspaced }
 
 func addFields(a *anchors) {
 	a.addWords(`pass pwd pswd pswr pasw pword secret scrt token tkn key auth cred cookie session sessid salt pepper seed
-		mnemonic gnature hmac jwt bearer psk totp phrase api_hash apihash pw_set community
+		mnemonic gnature hmac jwt bearer psk totp phrase api_hash apihash pw_set munity
 		senha rasena wachtwoord kennwort clave chave haslo parola sifre salasana losenord`, findField)
 	for _, word := range [...]string{"pw", "psw", "pin", "pat", "sig", "sid", "otp", "sas", "tok", "sec", "mdp", "rypt"} {
 		a.add(anyCase(word, oneOf("=:\"' \t\\\x1b")), func(p *probe, i int) { findField(p, i, i+len(word)) })
@@ -159,7 +159,7 @@ func findTranslated(p *probe, st strength, start, end int) {
 		return
 	}
 	p.consider(i)
-	stop := p.run(i, func(c byte) bool { return isASCII(c) && isUnescapedLoginByte(c) }, maxValue)
+	stop := p.run(i, isASCIILoginByte, maxValue)
 	judge(p, f, i, withoutPunctuation(p, f, i, stop), false)
 }
 

@@ -49,8 +49,9 @@ var rulesByStrength = [...][]valueRule{faint: faintRules, likely: likelyRules, t
 var faintRules = []valueRule{
 	{keep, "short, or no token", `key = "{an12}"`,
 		func(c candidate) bool { return len(c.value) < 16 || !all(c.value, isTokenByte) }},
-	{hide, "128 bits under a quoted name", `"key": "{hex32}"`, func(c candidate) bool {
-		return c.quotedName && len(c.value) == 32 && all(c.value, isHex) && some(c.value, isLetter)
+	{hide, "128 bits in a string", `"key": "{hex32}"`, func(c candidate) bool {
+		isString := c.quotedName || c.quoted && !c.unspaced
+		return isString && len(c.value) == 32 && all(c.value, isHex) && some(c.value, isLetter)
 	}},
 	{keep, "a digest or a UUID", `key: {hex40}`,
 		func(c candidate) bool { return isUUID(c.value) || hasDigest(c.value) }},
@@ -103,9 +104,12 @@ var tokenRules = []valueRule{
 		return isGenerated(c.value) || literal && all(c.value, isLetter) && LooksRandom(c.value)
 	}},
 	{hide, "words in the environment, or run together", `TOKEN=blue-otter`, func(c candidate) bool {
-		sure := c.isVariable() || c.quoted && (saysSuperSecret(c.value) || isRunTogether(c.value))
+		isSetting := c.isVariable() || c.upperCase && c.plainLine && c.firm
+		sure := isSetting || c.quoted && (saysSuperSecret(c.value) || isRunTogether(c.value))
 		return sure && isWordy(c.value) && decide(wordRules, c, keep)
 	}},
+	{hide, "other letters in the environment", `JWT_SECRET=qzvkxwp`,
+		func(c candidate) bool { return c.isVariable() && all(c.value, isLetter) && !isWordy(c.value) }},
 	{keep, "a name with a number", `token = sessionToken2024`, func(c candidate) bool {
 		return !c.quoted && !c.unspaced && compositionOf(c.value).words >= 8 && namesSecret(c.value)
 	}},
@@ -175,8 +179,8 @@ var finalRules = []valueRule{
 		func(c candidate) bool { return isRandomPassword(c.value) }},
 	{keep, "a placeholder", `PASSWORD=changeme`,
 		func(c candidate) bool { return isPlaceholder(c.value) }},
-	{keep, "public, or a pattern or a version", `password = "^[a-z]{8}$"`,
-		func(c candidate) bool { return isPublic(c.value) || isNotation(c.value) }},
+	{keep, "public, or a pattern, a version or a date", `password = "^[a-z]{8}$"`,
+		func(c candidate) bool { return isPublic(c.value) || isNotation(c.value) || isTimestamp(c.value) }},
 	{keep, "a selector", `password = "#login-form"`,
 		func(c candidate) bool { return isSelector(c.value) }},
 	{hide, "a literal whose brackets do not pair, as no template's", `password = "{red}{{fox]x"`,

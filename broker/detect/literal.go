@@ -22,6 +22,9 @@ const wrappers wordList = ` []byte string secret secretstr secretstring securest
 // It reports whether there is one.
 func findLiteral(p *probe, f field, i int) bool {
 	p.consider(i)
+	if !isASCII(p.at(i)) {
+		return findTypographic(p, f, i)
+	}
 	for range 3 {
 		if p.has(i, "new ") {
 			i += len("new ")
@@ -44,6 +47,21 @@ func findLiteral(p *probe, f field, i int) bool {
 			return judgeLiteral(p, f, i)
 		}
 		i = end + 1
+	}
+	return false
+}
+
+// findTypographic handles a word in the quotes of a word processor or a chat, and reports whether one is at i.
+func findTypographic(p *probe, f field, i int) bool {
+	for _, quotes := range [...][2]string{{"“", "”"}, {"‘", "’"}, {"„", "“"}, {"「", "」"}} {
+		if !p.has(i, quotes[0]) {
+			continue
+		}
+		start := i + len(quotes[0])
+		if end := p.run(start, isASCIILoginByte, maxValue); p.has(end, quotes[1]) {
+			judge(p, f, start, end, true)
+			return true
+		}
 	}
 	return false
 }

@@ -3,26 +3,26 @@ package detect
 import "bytes"
 
 const (
-	// secretCalls are in the names of functions that take a password by position.
-	secretCalls = `auth login signin sign_in credential creds userpass connect( getconnection pdo( mysqli( sequelize(
-	wifi.begin addap( simple_bind superuser( jwt.sign jwt.verify jwt.encode jwt.decode createhmac hash_hmac hmac.new
-	crypt( bcrypt`
+	// secretCalls are in the names of functions that take a password by position. Some lack a start that source
+	// code is full of, which would slow the prefilter: nection( is for Connection(.
+	secretCalls = `auth login signin sign_in credential creds userpass connect( nection( pdo( mysqli( sequelize(
+	wifi.begin addap( simple_bind ldap_bind imap_open superuser( jwt.sign jwt.verify jwt.encode jwt.decode createhmac hash_hmac hmac.new
+	rypt( bcrypt`
 	// keyCalls take a random key so. The accounts are Hardhat's.
-	keyCalls = `client( fernet cipheriv( aes.new signwith( ethers.wallet accounts:`
+	keyCalls = `ient( api( .init( cense( fernet cipheriv( aes.new signwith( ethers.wallet accounts:`
 )
 
 func addLogins(a *anchors) {
 	a.addWords(secretCalls, func(p *probe, _, end int) { findInCall(p, password, end) })
 	a.addWords(keyCalls, func(p *probe, _, end int) { findInCall(p, likely, end) })
 	a.addWords("auth login cred userp users= zugang btoa( b64encode(", findLoginPair)
-	a.add(shape{oneOf(chosenSigns), isDigit, isDigit}, findChosenPassword)
-	a.add(shape{is('!'), oneOf("\"'!<]\r\n")}, findChosenPassword)
-	a.add(shape{oneOf("@#$"), oneOf(`"'`), oneOf(",);\r\n")}, findChosenPassword)
+	a.add(shape{isAlnum, oneOf(chosenSigns), isDigit, isDigit}, findChosenPassword)
+	a.add(shape{isDigit, oneOf("!@#$"), oneOf("\"'!<]\r\n")}, findChosenPassword)
 }
 
 // findInCall handles auth=("bob", "…"), login(user, "…") and auth.basic("bob", "…").
 func findInCall(p *probe, st strength, end int) {
-	name := p.run(p.runBack(end, is('('), 1), isAlnum, 24)
+	name := p.run(p.runBack(end, is('('), 1), isWordByte, 24)
 	if p.at(name) == '.' && wordList(" basic hash hashpw hashsync compare ").has(tagAt(p, name+1)) {
 		name = p.run(name+1, isLetter, 8)
 	}
@@ -64,14 +64,11 @@ func findLoginPair(p *probe, _, end int) {
 const chosenSigns = "!@#$*"
 
 // findChosenPassword handles a whole value that can only be a password, whatever its name: open(host, "Falcon#2031"),
-// admin = Summer2024!. Its sign is at i.
+// admin = Summer2024!. Its sign follows i.
 func findChosenPassword(p *probe, i int) {
 	const maxChosen = 32
 	before := unmaskedBefore(p, i, 2*maxChosen)
 	start := p.runBack(i, isWordByte, len(before))
-	if start == i {
-		return
-	}
 	quote := bytes.LastIndexAny(before, `"'`)
 	quoted := quote >= 0 && all(before[quote+1:], isGraphic)
 	if quoted {
@@ -84,7 +81,7 @@ func findChosenPassword(p *probe, i int) {
 	if !isUpper(p.at(start)) || i-start > maxChosen || !quoted && (!among(opener, "=:>[") || p.maskEndsAt(start)) {
 		return
 	}
-	p.considerAfter(start, i+1)
+	p.considerAfter(start, i+2)
 	end := p.run(i, func(c byte) bool { return isWordByte(c) || among(c, chosenSigns) }, maxChosen)
 	isWhole := quoted && p.closingQuote(end) > end || !quoted && (isBreak(p.at(end)) || p.has(end, "</") || p.at(end) == ']')
 	if isWhole && isWordSignAndNumber(p.slice(start, end)) {

@@ -114,7 +114,7 @@ func isWordAndNumber(value []byte) bool {
 
 // looksSecret reports whether value is a secret wherever a name of this strength is near.
 func looksSecret(value []byte, st strength) bool {
-	if st == password && (isShortToken(value) || looksChosen(value)) {
+	if st >= token && isShortToken(value) || st == password && looksChosen(value) {
 		return true
 	}
 	return len(value) >= 16 && all(value, isTokenByte) && isGenerated(value)

@@ -15,7 +15,7 @@ func addNearby(a *anchors) {
 		a.addText(call, findTypedIn)
 	}
 	a.addText("echo ", findPiped)
-	a.addText("printf ", findPiped)
+	a.addText("intf ", findPiped) // printf, less the start that source code is full of
 	a.addText("<<< ", findHereString)
 	a.add(anyCase("use "), findUsedAs)
 }
@@ -30,6 +30,9 @@ const (
 	certain
 )
 
+// fallbacks come before the value that a secret has by default, or is expected to have.
+const fallbacks wordList = ` || ?? ?: default= default( _or( orelse( tobe( equal( `
+
 // linkOf judges the gap between a name, or else the last string after it, and the next string.
 func linkOf(p *probe, f field, gap []byte, first bool) link {
 	gap = bytes.TrimRight(gap, " \tLb@")
@@ -40,7 +43,7 @@ func linkOf(p *probe, f field, gap []byte, first bool) link {
 		last = gap[len(gap)-1]
 	}
 	switch follows := first && len(name) > 0 && len(gap) == 1; {
-	case endsFold(gap, "||"), endsFold(gap, "??"), endsFold(gap, "?:"), endsFold(gap, " or"), endsFold(gap, "default="):
+	case endsFold(gap, " or"), first && starts(gap, ") {") && isQuote(p.at(f.end)), fallbacks.any(gap, endsFold):
 		return probable
 	case follows && last == ',' && !f.suffixed: // define("PASSWORD", "…"), strcmp(password, "…")
 		opener := p.runBack(f.start, oneOf(" \\\"'$&:"), 5) - 1
@@ -124,6 +127,7 @@ func findNearby(p *probe, f field, i int) {
 
 func isBetweenStrings(c byte) bool     { return !isBreak(c) && !isQuote(c) && c != '\\' && c != '<' }
 func isUnescapedLoginByte(c byte) bool { return isLoginByte(c) && c != '\\' }
+func isASCIILoginByte(c byte) bool     { return isASCII(c) && isUnescapedLoginByte(c) }
 
 // leavesOpen reports whether an expression goes on after the line: "…" + or ("…".
 func leavesOpen(line []byte) bool {
@@ -189,7 +193,7 @@ func findUsedAs(p *probe, i int) {
 
 func reportIfNamed(p *probe, q quotation, i int, words wordList) {
 	rest := p.slice(i, p.run(i, func(c byte) bool { return !isBreak(c) && c != '<' }, maxNearby))
-	if words.any(rest, containsFold) {
+	if words.any(rest, containsFold) || endsFold(rest, "| base64") {
 		p.report(q.start, q.end, "SECRET")
 	}
 }

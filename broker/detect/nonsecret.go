@@ -17,7 +17,8 @@ func isNotation(value []byte) bool {
 	if (dots >= 2 || dots == 1 && n == len(value)) && (n == len(version) || among(version[n], "-+ ")) {
 		return true
 	}
-	const openings wordList = ` \u \x1b \033 \e[ /^ ^( ^[ qr/ \. \< &lt; &#x3c; required| nullable| sometimes| `
+	const openings wordList = ` \u \x1b \033 \e[ /^ ^( ^[ qr/ \. \< &lt; &#x3c; required| nullable| sometimes|
+ required, min: max: varchar( `
 	const patterns wordList = ` [a-z [a-f [0-9 (?: (?i) \w+ \w* \d+ \s* \s+ `
 	return openings.any(value, startsFold) || some(value, oneOf("[(\\")) && patterns.any(value, containsFold)
 }
@@ -55,7 +56,7 @@ func isTechnicalTerm(value []byte) bool {
 func isSelector(value []byte) bool {
 	isName := among(value[0], "#.") && isWordy(value[1:]) && (some(value, oneOf("-_ ")) || namesSecret(value[1:]))
 	const openings wordList = ` input[ input# input. button[ [name= [type= [id= [data- //input //* //div xpath= css=
- mdi- mdi: fa- icon- bi- `
+ mdi- mdi: fa- icon- bi- text- form- id= name= `
 	return isName || openings.any(value, startsFold)
 }
 
@@ -64,7 +65,8 @@ const nonValues wordList = ` null nil none undefined true false yes no on off au
  any unknown string str text varchar char bytes byte int integer number bool boolean object secretstr securestring
  optional required hidden masked redacted filtered sensitive encrypted hashed enabled disabled default prompt ask stdin
  input value env password passwd pass pwd token key apikey todo tbd fixme test example foo bar baz foobar ok include
- omit same-origin write read inherit str? string? string! nonnull fail compat files define undef checkbox `
+ omit same-origin write read inherit str? string? string! nonnull fail compat files define undef checkbox
+ bcrypt scrypt argon2 argon2id plaintext cleartext not-needed `
 
 const (
 	// fillers make a placeholder of whatever they are in.
@@ -203,7 +205,7 @@ func isLocation(value []byte) bool {
 	if n := span(value, isDotted); n > 0 && starts(value[n:], "://") || starts(value, "//www.") {
 		return true
 	}
-	const stores wordList = ` arn: urn: unix: vault: env: file: ref+ ssm: secret: keyring: kms: enc[ enc( $ansible_vault
+	const stores wordList = ` arn: urn: unix: vault: env: file: ref+ ssm: secret: keyring: kms: enc[ enc( env( $ansible_vault
  @microsoft.keyvault [parameters( [variables( `
 	const extensions wordList = ` .pem .key .json .txt .p12 .pfx .jks .crt .pub .yaml .yml .env .gpg .png .jpg .pdf .gz
  .zip .mjs .cjs .ts .csv .js .go .py .html `

@@ -148,7 +148,7 @@ func findSibling(p *probe, f field, i int) {
 		switch operator := p.at(after); {
 		case operator == '>' && p.at(start-1) == '/':
 			i = after + 1
-		case operator == '>' && (equalFold(word, "value") || equalFold(word, "string")):
+		case operator == '>' && (endsFold(word, "value") || equalFold(word, "string")):
 			findContent(p, f, after+1)
 			return
 		case inTag && isLetter(operator) && end > start: // <input required value=…
@@ -264,13 +264,13 @@ func findOnNextLine(p *probe, f field, i int) {
 		return
 	}
 	mayBeWord := f.strength == password && p.at(i-1) == ' ' && p.at(f.end) == ':'
-	if p.at(i) == '[' || !mayBeWord && p.knownWordAt(i) {
+	if p.at(i) == '[' || f.strength < password && p.knownWordAt(i) {
 		return
 	}
 	end := proseWordEnd(p, i)
 	value := p.slice(i, end)
 	isSecret := looksSecret(value, f.strength) || mayBeWord && isWordAndNumber(value)
-	if isBreak(p.at(end)) && !bytes.ContainsAny(bytes.TrimRight(value, "="), "=:") && isSecret {
+	if isSecret && !bytes.ContainsAny(bytes.TrimRight(value, "="), "=:") && isBreak(p.at(end)) {
 		judge(p, f, i, end, false)
 	}
 }

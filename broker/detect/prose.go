@@ -133,7 +133,8 @@ func findInSentence(p *probe, f field, i int, linked bool) {
 		if done || end == i || isGraphic(p.at(end)) && p.colour(end) == end || endsSearch(word, n) {
 			return
 		}
-		i, linked = end, links.has(word) || p.at(end-1) == ':' || starts(word, "....")
+		isToRecipient := equalFold(word, "to") && wordList(" sent mailed granted belongs ").any(p.before(i-1, 8), endsFold)
+		i, linked = end, !isToRecipient && links.has(word) || p.at(end-1) == ':' || starts(word, "....")
 	}
 }
 
@@ -200,7 +201,8 @@ func isStated(p *probe, f field, start, end int, linked bool, n int) bool {
 		secret = isMixed(value) && (isToken || isChosen)
 	case !linked: // with password tiger42
 		isToken := looksSecret(value, f.strength) && (!hasDigest(value) || all(value, isHex)) && !isObjectID(value)
-		secret = isToken || isPassword && isWordAndNumber(value) && isDigit(value[len(value)-1]) && !namesSecret(value)
+		isNumbered := isWordAndNumber(value) && (isDigit(value[len(value)-1]) || LooksRandom(value))
+		secret = isToken || isPassword && isNumbered && !namesSecret(value)
 	case isRandomPassword(value):
 		return true
 	case looksSecret(value, f.strength):

@@ -10,6 +10,7 @@ func findColumn(p *probe, f field, i int) {
 	if f.strength < token {
 		return
 	}
+	findInNextCell(p, f, i)
 	p.consider(nowhere)
 	line := p.lineBefore(f.start, maxIndent)
 	start, separator := f.start-len(line), separatorAround(p, f, i)
@@ -36,6 +37,21 @@ func findColumn(p *probe, f field, i int) {
 	isDeclaration := isBlank(separator) && (b.column == 0 || isBlank(header[0])) // password  string
 	if !isDeclaration {
 		beginBlock(p, b)
+	}
+}
+
+// findInNextCell handles a row that has a name and then its value: 14|smtp_password|….
+func findInNextCell(p *probe, f field, i int) {
+	separator, opener := p.at(i), p.at(f.start-1)
+	if !among(separator, ",;|") || opener != separator && !isBreak(opener) {
+		return
+	}
+	p.consider(i + 1)
+	end := p.run(i+1, func(c byte) bool { return isUnescapedLoginByte(c) && c != separator }, maxValue)
+	value := p.slice(i+1, end)
+	isPair := isBreak(opener) && isBreak(p.at(end)) && f.strength == password && isWordAndNumber(value)
+	if isPair || isUnmistakable(value, f.strength) && !isExpression(value) {
+		judge(p, f, i+1, end, true)
 	}
 }
 

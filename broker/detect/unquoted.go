@@ -31,7 +31,8 @@ func findUnquoted(p *probe, f field, i int) {
 
 // isListedVariable reports whether a value and the sign after it are a part of a list of arguments or fields: pw2,
 func isListedVariable(f field, value []byte, sign byte) bool {
-	if !all(value, isDotted) || LooksRandom(value) || f.strength == password && looksChosen(value) {
+	isNumbered := isWordAndNumber(value) && isDigit(value[len(value)-2]) && !namesSecret(value) // tiger42, unlike input2
+	if !all(value, isDotted) || LooksRandom(value) || f.strength == password && (looksChosen(value) || isNumbered) {
 		return false
 	}
 	return !f.unspaced || isWordy(value) && sign != ';' && sign != '.'

@@ -6,8 +6,7 @@ func addURLs(a *anchors) {
 	a.add(exactly("://"), func(p *probe, i int) { findUserInfo(p, i, i+len("://")) })
 	a.add(exactly(`:\/\`), func(p *probe, i int) { findUserInfo(p, i, i+len(`:\/\/`)) })
 	a.add(exactly("https"), findWebhook)
-	a.add(exactly("@tcp"), findDataSource)
-	a.add(exactly("@uni"), findDataSource)
+	a.add(exactly("@", isAlnum), findDataSource)
 	a.addText(":thin:", func(p *probe, _, end int) { findOracleLogin(p, end) })
 	a.add(exactly(":*:"), findPgpassByPort)
 	a.add(shape{is(':'), oneOf("56"), is('4'), is('3')}, findPgpassByPort)
@@ -94,12 +93,21 @@ func schemeLabel(scheme []byte) string {
 	return labelOf(scheme) + "_PASSWORD"
 }
 
-// findDataSource handles the password in user:password@tcp(host), as Go's MySQL driver writes it.
+// findDataSource handles the password in user:password@tcp(host), as Go's MySQL driver writes it, and in
+// user:password@host:port, as a proxy is given.
 func findDataSource(p *probe, i int) {
 	start := loginReach(p, i)
 	p.consider(start)
-	if (p.has(i, "@tcp(") || p.has(i, "@unix(")) && isURLPassword(p.slice(start, i)) {
+	value := p.slice(start, i)
+	if (p.has(i, "@tcp(") || p.has(i, "@unix(")) && isURLPassword(value) {
 		p.report(start, i, "MYSQL_PASSWORD")
+	}
+	isPassword := isWordAndNumber(value) || isUnmistakable(value, password)
+	if !isPassword || wordList(" sip: sips: ").any(p.before(start, len("sips:")), endsFold) {
+		return
+	}
+	if host := p.run(i+1, isDotted, maxName); p.at(host) == ':' && isPortAt(p, host+1) && !p.hasFound() {
+		p.report(start, i, "PASSWORD")
 	}
 }
 
@@ -199,7 +207,7 @@ func findOwnWebhook(p *probe, i int) {
 		}
 		end := p.run(i+1, isURLSafe, maxName)
 		const folders wordList = ` hooks hook webhook webhooks trigger reset reset-password password-reset magic-link
- token `
+ token key apikey api-key `
 		if folders.has(p.slice(i+1, end)) && p.at(end) == '/' {
 			p.consider(end + 1)
 			stop := p.run(end+1, isURLSafe, maxName)
