@@ -10,6 +10,9 @@ func expectAnswer(p *probe, f field, i int) {
 	if !isNamed || inOtherBlock {
 		return
 	}
+	if line := p.lineBefore(f.start, maxIndent); starts(line, "\t") || starts(line, "//") { // source code
+		return
+	}
 	p.consider(nowhere)
 	end := p.run(i, func(c byte) bool { return !isBreak(c) && c != '<' }, maxNearby)
 	if !isBreak(p.at(end)) || among(p.at(end-1), `{(,;\`) {

@@ -59,8 +59,9 @@ var secretOperands = [...]struct {
 
 func addCommands(a *anchors) {
 	for _, row := range secretFlags {
-		for _, opener := range [...]string{" ", `"`} {
-			a.addText(opener+row.flag, row.find)
+		a.addText(" "+row.flag, row.find)
+		if row.flag == "-p" || row.flag == "-P" || row.flag == "-a" { // as a container's health check has them
+			a.addText(`"`+row.flag, row.find)
 		}
 	}
 	for _, lead := range secretLeads {

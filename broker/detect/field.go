@@ -24,18 +24,20 @@ type field struct {
 func (f field) isVariable() bool { return f.upperCase && f.unspaced }
 
 func addFields(a *anchors) {
-	a.addWords(`pass pwd pswd pswr pasw pword secret scrt token tkn key auth cred cookie session sessid salt pepper seed
+	a.addWords(`pass pwd pswd pswr pasw pword secret scrt token tkn key cred cookie session sessid salt pepper seed
 		mnemonic gnature hmac jwt bearer psk totp phrase api_hash apihash pw_set munity
 		senha rasena wachtwoord kennwort clave chave haslo parola sifre salasana losenord`, findField)
+	addAuth(a, findField)
 	for _, word := range [...]string{"pw", "psw", "pin", "pat", "sig", "sid", "otp", "sas", "tok", "sec", "mdp", "rypt"} {
 		a.add(anyCase(word, oneOf("=:\"' \t\\\x1b")), func(p *probe, i int) { findField(p, i, i+len(word)) })
 	}
-	a.add(exactly("SK", oneOf(`=" `)), func(p *probe, i int) { findField(p, i, i+len("SK")) })
-	a.add(exactly("API", oneOf(`= `)), func(p *probe, i int) {
-		if p.at(i-1) == '_' {
-			findField(p, i, i+len("API"))
-		}
-	})
+	for _, word := range [...]string{"SK", "API"} { // OSS_SK and WEATHER_API, but not MASK or a sentence's API
+		a.add(exactly(word, oneOf("= ")), func(p *probe, i int) {
+			if p.at(i-1) == '_' || isBreak(p.at(i-1)) {
+				findField(p, i, i+len(word))
+			}
+		})
+	}
 	a.add(anyCase("code", oneOf(`=:" `)), func(p *probe, i int) {
 		if among(p.at(i-1), " _") && codeKinds.has(p.slice(p.runBack(i-1, isLetter, 16), i-1)) {
 			findField(p, i, i+len("code"))
@@ -120,7 +122,7 @@ func findField(p *probe, start, end int) {
 
 // takesSecret reports whether a function's name says that it is given a secret: password_hash, NewCookieStore.
 func takesSecret(name []byte) bool {
-	return hasPiece(name, " password pw cookie ") && hasPiece(name, " hash set store encoder ")
+	return wordList(" hash set store encoder ").any(name, endsFold) && hasPiece(name, " password pw cookie ")
 }
 
 // isArgumentOfClient reports whether the field is a keyword argument in a call such as login(key=…) or Client(key=…).

@@ -3,21 +3,33 @@ package detect
 import "bytes"
 
 const (
-	// secretCalls are in the names of functions that take a password by position. Some lack a start that source
-	// code is full of, which would slow the prefilter: nection( is for Connection(.
-	secretCalls = `auth login signin sign_in credential creds userpass connect( nection( pdo( mysqli( sequelize(
-	wifi.begin addap( simple_bind ldap_bind imap_open superuser( jwt.sign jwt.verify jwt.encode jwt.decode createhmac hash_hmac hmac.new
-	rypt( bcrypt`
+	// passwordCalls are in the names of functions that take a password by position.
+	passwordCalls = `signin sign_in connect( nection( pdo( mysqli( sequelize( wifi.begin addap( simple_bind ldap_bind
+		imap_open superuser( jwt.sign jwt.verify jwt.encode jwt.decode createhmac hash_hmac hmac.new rypt( bcrypt`
 	// keyCalls take a random key so. The accounts are Hardhat's.
-	keyCalls = `ient( api( .init( cense( fernet cipheriv( aes.new signwith( ethers.wallet accounts:`
+	keyCalls = `ient( api( .init( rlicense( fernet eriv( aes.new signwith( ethers.wallet accounts:`
 )
 
+// addLogins adds the rules for a secret that has no name of its own. Some anchors lack a start that source code is
+// full of, which would slow the prefilter: ient( stands for Client(.
 func addLogins(a *anchors) {
-	a.addWords(secretCalls, func(p *probe, _, end int) { findInCall(p, password, end) })
+	findInLogin := func(p *probe, start, end int) {
+		findInCall(p, password, end)
+		findLoginPair(p, start, end)
+	}
+	addAuth(a, findInLogin)
+	a.addWords("login cred userp", findInLogin)
+	a.addWords(passwordCalls, func(p *probe, _, end int) { findInCall(p, password, end) })
 	a.addWords(keyCalls, func(p *probe, _, end int) { findInCall(p, likely, end) })
-	a.addWords("auth login cred userp users= zugang btoa( b64encode(", findLoginPair)
+	a.addWords("users= zugang btoa( b64encode(", findLoginPair)
 	a.add(shape{isAlnum, oneOf(chosenSigns), isDigit, isDigit}, findChosenPassword)
 	a.add(shape{isDigit, oneOf("!@#$"), oneOf("\"'!<]\r\n")}, findChosenPassword)
+}
+
+// addAuth runs r on "auth", but not on the "Authors" of every copyright notice.
+func addAuth(a *anchors, r func(p *probe, start, end int)) {
+	a.add(anyCase("auth"), func(p *probe, i int) { r(p, i, i+len("auth")) }).rejects =
+		func(rest []byte) bool { return startsFold(rest, "authors") }
 }
 
 // findInCall handles auth=("bob", "…"), login(user, "…") and auth.basic("bob", "…").
@@ -34,6 +46,7 @@ func findInCall(p *probe, st strength, end int) {
 
 // findLoginPair handles a user and a password after a word for both: --creds bob:tiger42, Login: bob / tiger42.
 func findLoginPair(p *probe, _, end int) {
+	p.consider(nowhere)
 	name := p.run(p.runBack(end, oneOf("(="), 1), isLetter, 12)
 	i := p.run(name, oneOf(` =:,("'*`), 6)
 	for _, lead := range [...]string{"is ", "are ", `b"`, "b'"} {

@@ -122,10 +122,10 @@ func looksSecret(value []byte, st strength) bool {
 
 // isShortToken accepts 10 or more random letters of both cases, which by chance may have no digit among them.
 func isShortToken(value []byte) bool {
-	if len(value) < 10 || !all(value, isAlnum) || !some(value, isUpper) || !some(value, isLower) || !LooksRandom(value) {
+	if len(value) < 10 || !all(value, isAlnum) || !some(value, isUpper) || !some(value, isLower) {
 		return false
 	}
-	return some(value, isDigit) || compositionOf(value).words == 0 && changesCaseOften(value)
+	return (some(value, isDigit) || changesCaseOften(value) && compositionOf(value).words == 0) && LooksRandom(value)
 }
 
 // isUnmistakable is a stricter looksSecret, for a value that no syntax ties to the name.
@@ -190,7 +190,7 @@ func namesSecret(value []byte) bool {
 	for piece := range pieces(value) {
 		isWhole := len(piece) == len(value) && len(piece) > len("credentials") // correcthorsepassword
 		isCommon := wordList(" secret key pass salt pepper cookie seed pin pat ").has(piece) && &piece[0] != &last[0]
-		if wordStrength(piece, nil) > harmless && !isWhole && (!isCommon || roleOf(last) != 0 || some(value, oneOf("./"))) {
+		if wordStrength(piece, nil) > harmless && !isWhole && (!isCommon || roleOf(last)&^qualifier != 0 || some(value, oneOf("./"))) {
 			return true
 		}
 	}

@@ -68,11 +68,14 @@ const (
 	aspect
 	publicKind
 	secretKind
+	qualifier
 )
 
 var roles = sync.OnceValue(func() map[string]role {
 	roles := map[string]role{}
-	lists := map[role]wordList{variant: variants, aspect: aspects, publicKind: publicKinds, secretKind: secretKinds}
+	lists := map[role]wordList{
+		variant: variants, qualifier: qualifiers, aspect: aspects, publicKind: publicKinds, secretKind: secretKinds,
+	}
 	for r, list := range lists {
 		for word := range strings.FieldsSeq(string(list)) {
 			roles[word] |= r
@@ -118,7 +121,7 @@ func rateName(name []byte) (st strength, suffixed bool) {
 		if r&(variant|aspect) == aspect {
 			break
 		}
-		suffixed = suffixed || r&variant == 0 && !qualifiers.has(word)
+		suffixed = suffixed || r&(variant|qualifier) == 0
 	}
 	return harmless, false
 }

@@ -17,7 +17,10 @@ func addNearby(a *anchors) {
 	a.addText("echo ", findPiped)
 	a.addText("intf ", findPiped) // printf, less the start that source code is full of
 	a.addText("<<< ", findHereString)
-	a.add(anyCase("use "), findUsedAs)
+	a.add(anyCase("use "), findUsedAs).rejects = func(rest []byte) bool {
+		word := rest[min(len("use "), len(rest)):]
+		return len(word) > 5 && bytes.IndexByte(word[:6], ' ') >= 0 // too short for a secret
+	}
 }
 
 // link is how firmly the text between a name and a string says that the string is the name's value.

@@ -29,7 +29,9 @@ func isEntraByte(c byte) bool { return isDotted(c) || c == '~' }
 // addUnprefixed adds the tokens that the table of formats cannot describe.
 func addUnprefixed(a *anchors) {
 	a.add(exactly("_", isURLSafe, isURLSafe, isURLSafe, isURLSafe), findUnknownToken)
-	a.add(shape{oneOf("MNO"), oneOf("DTjz"), isLetter, isAlnum, isAlnum}, findDiscordToken)
+	a.add(shape{oneOf("MNO"), oneOf("DTjz"), isLetter, isAlnum, isAlnum}, findDiscordToken).rejects = func(rest []byte) bool {
+		return len(rest) > 22 && !all(rest[5:22], isURLSafe)
+	}
 	a.add(exactly("-", isHex, isHex, isHex, isHex), findMailgunKey).rejects = func(rest []byte) bool {
 		return len(rest) > 9 && rest[9] != '-'
 	}
@@ -114,8 +116,12 @@ func mayOpenBody(text []byte) bool {
 		return true
 	}
 	head := text[:minBody]
-	return min(head[7], head[11], head[15], head[19]) >= '-' && bytes.Count(head, []byte("_")) <= 2 &&
-		all(head, isURLSafe) && !startsKnownWord(head)
+	if min(head[7], head[11], head[15], head[19]) < '-' {
+		return false
+	}
+	joints := bytes.Count(head, []byte("_"))
+	isConstant := joints > 0 && !some(head, isLower) // ATTR_POLICY_DUMP_MAX
+	return joints <= 2 && !isConstant && !startsKnownWord(head) && all(head, isURLSafe)
 }
 
 // readPrefix reports whether prefix is one that a vendor could have chosen, and whether it has a marker.

@@ -6,7 +6,7 @@ func addURLs(a *anchors) {
 	a.add(exactly("://"), func(p *probe, i int) { findUserInfo(p, i, i+len("://")) })
 	a.add(exactly(`:\/\`), func(p *probe, i int) { findUserInfo(p, i, i+len(`:\/\/`)) })
 	a.add(exactly("https"), findWebhook)
-	a.add(exactly("@", isAlnum), findDataSource)
+	a.add(exactly("@", isAlnum, isHostByte, isHostByte, func(c byte) bool { return isHostByte(c) || c == '(' }), findDataSource)
 	a.addText(":thin:", func(p *probe, _, end int) { findOracleLogin(p, end) })
 	a.add(exactly(":*:"), findPgpassByPort)
 	a.add(shape{is(':'), oneOf("56"), is('4'), is('3')}, findPgpassByPort)

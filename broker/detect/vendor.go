@@ -14,7 +14,8 @@ func addVendors(a *anchors) {
 	slices.SortStableFunc(rows, func(a, b formatRow) int { return len(b.prefix) - len(a.prefix) })
 	for i := range rows {
 		row, opens := &rows[i], rows[i].opensWith
-		a.add(exactly(row.prefix, opens, opens, opens), func(p *probe, i int) { findVendorToken(p, row, i) })
+		a.add(exactly(row.prefix, opens, opens, opens), func(p *probe, i int) { findVendorToken(p, row, i) }).rejects =
+			row.rejects
 	}
 	a.add(exactly("AC", isHex, isHex, isHex), findTwilioToken)
 }
@@ -23,6 +24,12 @@ func addVendors(a *anchors) {
 func (r *formatRow) opensWith(c byte) bool {
 	separated := len(r.prefix) == ngramLen-1 && !isAlnum(r.prefix[ngramLen-2])
 	return r.alphabet(c) || separated && (isAlnum(c) || c == esc)
+}
+
+// rejects reports whether rest has another prefix, or a blank where any token goes on.
+func (r *formatRow) rejects(rest []byte) bool {
+	head := rest[:min(len(rest), len(r.prefix)+minPart)]
+	return !starts(head, r.prefix[:min(len(r.prefix), len(head))]) || bytes.IndexByte(head, ' ') >= 0
 }
 
 // isDistinct reports whether the prefix is one that ordinary text does not have.
