@@ -39,7 +39,7 @@ func findAnswer(p *probe, i int) bool {
 	i = afterAnswerLead(p, i)
 	start := p.closingQuote(i)
 	p.consider(start)
-	if b.strength < password && p.knownWordAt(start) {
+	if p.at(start) == '<' || isOrdinaryWordAt(p, b.strength, start) {
 		return false
 	}
 	end := proseWordEnd(p, start)
@@ -52,6 +52,12 @@ func findAnswer(p *probe, i int) bool {
 		p.report(start, end, b.label)
 	}
 	return false
+}
+
+// isOrdinaryWordAt reports whether a line that starts at i need not be held. A chosen password may start with a word,
+// but then with a capital.
+func isOrdinaryWordAt(p *probe, st strength, i int) bool {
+	return (st < password || !isUpper(p.at(i))) && p.knownWordAt(i)
 }
 
 // afterAnswerLead skips what a program prints before a value: =>, 2) or New value:.

@@ -20,7 +20,8 @@ func findAssigned(p *probe, f field, i int) bool {
 	operator := p.pad(i)
 	switch value := afterOperator(p, f, operator); {
 	case value > operator:
-		f.unspaced = operator == i && (p.at(operator) == '=' || p.has(operator, ":-") || p.has(f.start-2, "${")) && !isBlank(p.at(value))
+		isDefault := p.has(operator, ":-") || p.has(f.start-2, "${")
+		f.unspaced = operator == i && (p.at(operator) == '=' || isDefault) && !isBlank(p.at(value))
 		findAfterOperator(p, f, operator, value)
 	case p.at(operator) == ',':
 		return f.quotedName && p.at(operator+1) == ' ' // else it may head a column
@@ -73,6 +74,8 @@ func isNoAssignment(p *probe, f field, operator, i int) bool {
 	case colon && p.at(f.start-1) == ':' && isGraphic(p.at(i)) && p.closingQuote(i) == i:
 		// arn:aws:…:secret:name, but not grep's file:12:secret:value
 		return !isDigit(p.at(f.start-2)) || contains(p.lineBefore(f.start, maxName), "arn:")
+	case colon && p.has(f.start-2, "${") && among(p.at(i), "?+"): // ${PASSWORD:?must be set}
+		return true
 	case endsFold(name, "cookie"): // the header, whose pairs have a rule of their own
 		return assignsAt(p, p.closingQuote(p.pad(i)))
 	case colon: // --- PASS: TestLogin

@@ -66,8 +66,8 @@ func findField(p *probe, start, end int) {
 	f := field{end: nameEnd(p, end)}
 	next := p.uncoloured(f.end)
 	follower := p.at(next)
-	isVariable := follower == '}' && p.has(nameStart(p, start)-len("${"), "${")
-	if !isVariable && !p.has(next, "....") && !among(follower, " \t=:\"'`\\(<>[]{)*,;?|&%!\r\n\x00") {
+	isBraced := follower == '}' && p.has(nameStart(p, start)-len("${"), "${")
+	if !isBraced && !p.has(next, "....") && !among(follower, " \t=:\"'`\\(<>[]{)*,;?|&%!\r\n\x00") {
 		return
 	}
 	for f.start = nameStart(p, start); f.start < start && p.inSecret(f.start); {
@@ -101,7 +101,7 @@ func findField(p *probe, start, end int) {
 	case follower == '.': // Password.......: tiger42
 		findInSentence(p, f, p.run(next, oneOf(".:"), 64), true)
 		return
-	case isVariable: // ${PASSWORD}, which Robot Framework sets by two spaces
+	case isBraced: // ${PASSWORD}, which Robot Framework sets by two spaces
 		if p.has(next, "}  ") {
 			findInSentence(p, f, next+1, true)
 		}

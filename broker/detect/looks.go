@@ -190,7 +190,8 @@ func namesSecret(value []byte) bool {
 	for piece := range pieces(value) {
 		isWhole := len(piece) == len(value) && len(piece) > len("credentials") // correcthorsepassword
 		isCommon := wordList(" secret key pass salt pepper cookie seed pin pat ").has(piece) && &piece[0] != &last[0]
-		if wordStrength(piece, nil) > harmless && !isWhole && (!isCommon || roleOf(last)&^qualifier != 0 || some(value, oneOf("./"))) {
+		endsLikeName := roleOf(last)&^qualifier != 0
+		if wordStrength(piece, nil) > harmless && !isWhole && (!isCommon || endsLikeName || some(value, oneOf("./"))) {
 			return true
 		}
 	}

@@ -91,6 +91,9 @@ func findNearby(p *probe, f field, i int) {
 			i = p.run(i, is('\\'), maxSlashes)
 			continue
 		}
+		if isBreak(p.at(start)) {
+			return
+		}
 		l := linkOf(p, f, p.slice(from, i), first)
 		if l == certain {
 			judgeLiteral(p, f, i)

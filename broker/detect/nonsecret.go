@@ -76,7 +76,8 @@ const (
 )
 
 func isPlaceholder(value []byte) bool {
-	if len(value) == 0 || nonValues.has(value) || captions.has(value) || bytes.Equal(value, []byte("SECRET")) || isFiller(value) {
+	isKeyword := nonValues.has(value) || captions.has(value) || bytes.Equal(value, []byte("SECRET"))
+	if len(value) == 0 || isKeyword || isFiller(value) {
 		return true
 	}
 	head, last := value[:min(len(value), maxSample)], value[len(value)-1]

@@ -12,6 +12,7 @@ func findInElement(p *probe, f field, i int) bool {
 		start = p.runBack(start-1, isAlnum, 16) // the namespace
 	}
 	if p.has(i, "</") && f.strength >= token && wordList(" td th dt b strong label span ").has(tagAt(p, i+2)) {
+		p.consider(nowhere)
 		for range 3 {
 			if next := p.run(i, oneOf(" \t:"), 8); p.at(next) == '<' && p.maskAt(next) == 0 {
 				i = p.run(p.run(next+1, not(oneOf("<>\n")), maxName), is('>'), 1)
@@ -264,7 +265,7 @@ func findOnNextLine(p *probe, f field, i int) {
 		return
 	}
 	mayBeWord := f.strength == password && p.at(i-1) == ' ' && p.at(f.end) == ':'
-	if p.at(i) == '[' || f.strength < password && p.knownWordAt(i) {
+	if p.at(i) == '[' || !mayBeWord && isOrdinaryWordAt(p, f.strength, i) {
 		return
 	}
 	end := proseWordEnd(p, i)

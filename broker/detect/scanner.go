@@ -122,7 +122,7 @@ func (s *Scanner) firstUndecided() boundary {
 		for _, f := range p.outcome.found {
 			hold = hold.orEarlier(boundaryAt(f.Start))
 		}
-		if p.outcome.setBlock && !p.incomplete && p.outcome.block.active() {
+		if p.outcome.setBlock && p.outcome.block.active() {
 			hold = hold.orEarlier(boundaryAt(i + span(p.b[i:], not(is('\n'))) + 1)) // a block starts on the next line
 		}
 		i = s.nextAnchor(i + 1)
