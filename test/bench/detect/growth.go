@@ -16,7 +16,7 @@ var nearMisses = [][2]string{
 	{"", "the password is not "}, {"", "{begin}{private}"}, {"", " mysql -p"}, {"", "Cookie: a=b;"}, {"", "<password>"}, {"", `name="token",`},
 	{"", "Bearer "}, {"", "key=/a/"}, {"", "token(x"}, {"", `\`}, {"", "\x1b[0mpass"}, {"", "MIIE"}, {"", "-----"}, {"", "password,"},
 	{"", `"a" == password `}, {"", `login("a",`}, {"", "a{an3}token:(x)"}, {"", "secret={0x"}, {"", "=QUJDQUJDQUJDQUJDQUJDQUJD"}, {"", "%2BYXBpQUJDQUJDQUJDQUJDQUJD"},
-	{"", "net user a "},
+	{"", "net user a "}, {"", "tacacs key "}, {"", "<<< "}, {"", "a  token  "}, {"", "password\n"}, {"", `"Aa1!`},
 	{"", "| ghp_{an12} |\n"}, {"", `<input type="password" `}, {"=", "QUJD"}, {"", "sk-%2D"},
 	{`password="`, "{an60} "}, {"token=", "{an64}"}, {"{begin}{private}", `\n{std64}`}, {"", "{std64}"},
 }
