@@ -16,6 +16,15 @@ const (
 	publicOverlap = windowSize - 5
 )
 
+// isBareKey reports whether text is the body of a key file, without the lines around it.
+func isBareKey(text []byte) bool {
+	if !bytes.HasPrefix(text, []byte("M")) && !bytes.HasPrefix(text, []byte("b3BlbnNzaC")) { // a DER sequence, or "openssh"
+		return false
+	}
+	parts := privateParts(text)
+	return len(parts) > 0 && parts[0] != extent{0, len(text)}
+}
+
 // privateParts returns the stretches of a key's base64 body whose pieces are secret. For an unknown format that is all of it.
 func privateParts(body []byte) (parts []extent) {
 	key := make([]byte, base64.StdEncoding.DecodedLen(len(body)))

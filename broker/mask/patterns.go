@@ -44,7 +44,16 @@ func (a adder) secret(text []byte) {
 		a.document(text, span(text, isSpace), true)
 		a.inPart = true
 	}
-	a.token(trimmed, true)
+	switch {
+	case isBareKey(trimmed):
+		a.armouredBody(trimmed)
+		a.token(trimmed, false)
+	case !a.stored && isByteList(trimmed):
+		a.byteRuns(trimmed)
+		a.token(trimmed, false)
+	default:
+		a.token(trimmed, true)
+	}
 	a.addEnds(trimmed)
 	if bytes.ContainsAny(trimmed, "\n\r\t") || bytes.Contains(trimmed, []byte("  ")) {
 		a.reflowed(trimmed, " ")
