@@ -132,6 +132,10 @@ var passwordRules = []valueRule{
 	{keep, "a message", `password = "must have 8 characters"`, func(c candidate) bool {
 		return some(c.value, isBlank) && (isMessage(c.value) || c.ambiguous && !LooksRandom(c.value))
 	}},
+	{keep, "the sources of accounts in nsswitch.conf", `passwd: files systemd sss`,
+		func(c candidate) bool {
+			return wordList(" files compat ").has(c.value[:span(c.value, isGraphic)]) && isWordy(c.value) && c.plainLine
+		}},
 	{keep, "a translated caption", `"password": "Şifreniz"`, func(c candidate) bool {
 		return !all(c.value, isASCII) && !some(c.value, isDigit) && !some(c.value, isPasswordSymbol) && !c.isVariable()
 	}},
@@ -193,6 +197,10 @@ var finalRules = []valueRule{
 	}},
 	{keep, "where the secret is kept", `password = "/run/shop/db"`,
 		func(c candidate) bool { return isLocation(c.value) }},
+	{keep, "a user at an address", `ssh -i ~/.ssh/deploy_key deploy@10.0.0.4`, func(c candidate) bool {
+		user, host, _ := bytes.Cut(c.value, []byte("@"))
+		return c.ambiguous && !some(user, isUpper) && bytes.Count(host, []byte(".")) >= 2 && all(host, isDotted)
+	}},
 	{keep, "an algorithm or a type", `token = "Uint8Array"`,
 		func(c candidate) bool { return isTechnicalTerm(c.value) }},
 	{keep, "a struct's tag", "Login *Password `json:\"login,a1\"`",
@@ -202,6 +210,11 @@ var finalRules = []valueRule{
 		isRenamed := contains(c.value, "$") && len(c.value)-len(name) <= 3 && all(name, isLetter)
 		isName := all(c.value, isLower) && !commonPasswords.has(name) && !saysSuperSecret(name)
 		return !c.quoted && !c.unspaced && (isRenamed || isName) && strengthOf(name) >= token
+	}},
+	{hide, "dotted words with a digit for a letter", `DB_PASSWORD=Sh1pIt.Friday`, func(c candidate) bool {
+		first := c.value[:span(c.value, isAlnum)]
+		isLeet := len(first) > 4 && isUpper(first[0]) && some(first[:len(first)-1], isDigit) && !isTechnicalTerm(first)
+		return (c.isVariable() || c.opensLine) && isLeet && all(c.value, isDotted) && !namesSecret(c.value)
 	}},
 	{keep, "source code", `password = load2(x)`,
 		func(c candidate) bool { return !c.quoted && isExpression(c.value) }},

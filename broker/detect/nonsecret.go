@@ -61,7 +61,7 @@ func isSelector(value []byte) bool {
 }
 
 // nonValues are what a field holds when it has no value: keywords, types and states.
-const nonValues wordList = ` null nil none undefined true false yes no on off auto empty unset unknown n/a na nan void
+const nonValues wordList = ` b64enc b64dec null nil none undefined true false yes no on off auto empty unset unknown n/a na nan void
  any unknown string str text varchar char bytes byte int integer number bool boolean object secretstr securestring
  optional required hidden masked redacted filtered sensitive encrypted hashed enabled disabled default prompt ask stdin
  input value env password passwd pass pwd token key apikey todo tbd fixme test example foo bar baz foobar ok include
@@ -115,7 +115,7 @@ func isFiller(value []byte) bool {
 	}
 	blanks := 0
 	for _, c := range value {
-		if among(c, "xX0#-_ ?") {
+		if among(c, "xX0#-_ ?*") {
 			blanks++
 		}
 	}

@@ -80,8 +80,9 @@ func findDirective(p *probe, f field, i int) bool {
 	value := p.slice(i, end)
 	last := isBreak(p.at(stop)) || among(p.at(stop), `"\`) || p.has(stop, " -") || p.has(stop, " \\")
 	isKeyword := !some(name, is('.')) && (f.upperCase || !some(name, isUpper))
+	setsVariable := f.upperCase && wordList(" setenv -gx -ux ").any(p.before(f.start-1, len("setenv")), endsFold) // csh and fish
 	switch {
-	case netrc, flag && last && some(value, isLower), last && isKeyword && opensDirective(p, f):
+	case netrc, flag && last && some(value, isLower), last && setsVariable, last && isKeyword && opensDirective(p, f):
 		f.unspaced, f.upperCase = true, netrc || f.upperCase
 	case flag || last:
 		f.ambiguous = true
