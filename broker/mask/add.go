@@ -74,21 +74,23 @@ func (x *Index) addFound(value []byte, h bindings.Handle, secrecy detect.Secrecy
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	id, fresh = x.register(value, "", entry{handle: h, secrecy: secrecy, found: true})
-	if fresh {
+	if fresh && (x.hasRoomForWindows() || !x.deferValue(id, value)) {
 		x.addSpare(id, value)
 	}
 	return id, fresh
 }
 
+func (x *Index) hasRoomForWindows() bool { return x.shortBytes+x.longBytes <= windowBudget }
+
 // addSpare gives an entry those of its value's fingerprints that no other has.
 func (x *Index) addSpare(id entryID, value []byte) {
 	e := x.entries[id]
-	pieces := !e.found || x.shortBytes+x.longBytes <= windowBudget
+	pieces := !e.found || x.hasRoomForWindows()
 	adder{Index: x, id: id, withPatterns: true, withWindows: pieces, withFragments: pieces}.value(value, e.secrecy)
 	x.addWindowStarts()
 }
 
-// register returns the value's entry, if it is to be hidden, and whether that is new and so needs its patterns.
+// register returns the value's entry, if it is to be hidden, and whether that needs its patterns.
 func (x *Index) register(value []byte, name string, e entry) (id entryID, fresh bool) {
 	x.noteHandle(e.handle)
 	if name != "" {
@@ -110,6 +112,7 @@ func (x *Index) register(value []byte, name string, e entry) (id entryID, fresh 
 	switch {
 	case known && x.entries[id].secrecy >= e.secrecy:
 		old := &x.entries[id]
+		fresh = old.found && !e.found // a finding may lack some of a stored value's patterns
 		old.found = old.found && e.found
 		if old.handle.IsZero() && !e.handle.IsZero() {
 			old.handle, changed = e.handle, true

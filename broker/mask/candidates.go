@@ -43,9 +43,11 @@ type candidateFinder struct {
 	*candidates
 	block
 	cache *copyCache // or nil
-	due   []entryID  // the deferred values that have been met
 	text  []byte
 	base  int // where the block starts in text
+
+	due                 []entryID // the deferred values that have been met
+	takesDeferredCopies bool      // a copy is one in the input itself, not in something decoded
 
 	base64End, hexEnd int // of the last stretches measured
 	word              int // a cursor for mapping offsets in the block to the text
@@ -116,8 +118,8 @@ func (f *candidateFinder) tryShort(sample int) {
 
 // tryNgram adds the candidates of an n-gram of size bytes whose last is kept[last].
 func (f *candidateFinder) tryNgram(ngram uint64, last, size int) {
-	if f.hasDeferred() {
-		f.noteSample(ngram)
+	if size == longNgram && f.hasDeferred() {
+		f.noteSample(ngram, last+1-size)
 	}
 	roles := f.rolesOf(ngram)
 	if roles == 0 {

@@ -13,9 +13,10 @@ import (
 //	value    Xk29dkQ7pLm4Zr8Tq1Vb6Nc3Hs5Wd0Jf
 //	samples  Xk29dkQ7 Lm4Zr8Tq Vb6Nc3Hs
 //
-// The first scan that meets a sample has the value indexed in full, and starts again. So the same text is hidden.
+// The first scan that meets a sample, other than in an exact copy, has the value indexed in full and starts again.
+// So the same text is hidden. A detector's findings are deferred too, once they are past their windowBudget.
 // The one difference is that a pause within a piece, before its sample, shows what there is of it: 15 bytes at most.
-// Without this, importing 16 MiB takes twice the time and memory.
+// Without this, importing 16 MiB takes over twice the time and memory.
 
 // eagerBytes is how much of one addition is indexed at once.
 const eagerBytes = 512 << 10
@@ -60,8 +61,10 @@ func (x *Index) deferValue(id entryID, value []byte) bool {
 	scrambled := bytes.Clone(value)
 	x.scramble(scrambled)
 	x.deferred.scrambled[id] = scrambled
-	x.deferred.withoutFragments = append(x.deferred.withoutFragments, id)
-	x.deferred.fragmentCount += countFragments(value)
+	if !x.entries[id].found {
+		x.deferred.withoutFragments = append(x.deferred.withoutFragments, id)
+		x.deferred.fragmentCount += countFragments(value)
+	}
 	return true
 }
 
@@ -90,27 +93,45 @@ func chooseSamples(value []byte, take func(ngram uint64) bool) bool {
 
 func (x *Index) hasDeferred() bool { return len(x.deferred.scrambled) > 0 }
 
-// noteSample adds to f.due the deferred entry that ngram is a sample of, if there is one.
-func (f *candidateFinder) noteSample(ngram uint64) {
-	id, ok := f.deferred.samples.get(f.of(domainNgram, ngram))
-	if ok && f.deferred.scrambled[entryID(id)] != nil {
-		f.due = append(f.due, entryID(id))
+// noteSample adds to f.due the deferred entry that an n-gram is a sample of, if there is one. kept[first] is its first byte.
+func (f *candidateFinder) noteSample(ngram uint64, first int) {
+	sampled, ok := f.deferred.samples.get(f.of(domainNgram, ngram))
+	id := entryID(sampled)
+	if !ok || f.deferred.scrambled[id] == nil {
+		return
 	}
+	start := startsBefore(f.text, f.offsetOf(first+longNgram-1)+1, longNgram).end - 1
+	if last := len(f.copies) - 1; last >= 0 && f.copies[last].entry == id && start < f.copies[last].end {
+		return
+	}
+	// An exact copy needs no fingerprints. Only its last window is looked at further, for a value that overlaps it.
+	value := f.text[start:min(len(f.text), start+f.entries[id].size)]
+	if exact, known := f.exact[f.ofBytes(value)]; known && exact == id && f.takesDeferredCopies {
+		f.copies = append(f.copies, match{start: start, end: start + len(value), significant: start + minSignificant, entry: id})
+		f.nextNgram = first + countNgrams(value[:len(value)-windowSize])
+		return
+	}
+	f.due = append(f.due, id)
 }
 
 // holdForSamples keeps the end of the text open, where a piece may have begun whose sample is still to come.
 func (s *scanner) holdForSamples(from int) {
-	if s.more && s.index.hasDeferred() {
+	if s.more && s.index.hasDeferred() && !s.noShortcuts {
 		s.partials = append(s.partials, partial{start: max(from, len(s.text)-lookbehind), significant: notSignificant})
 	}
 }
 
-// indexDue indexes the deferred values that the last scan has met, and reports whether there were any.
-func (s *scanner) indexDue() bool {
-	var due []entryID
+// takeDue returns the deferred values that s has met since the last call.
+func (s *scanner) takeDue() (due []entryID) {
 	for layer := s; layer != nil; layer = layer.inner {
 		due, layer.candidateFinder.due = append(due, layer.candidateFinder.due...), nil
 	}
+	return due
+}
+
+// indexDue indexes the deferred values that the last scan has met, and reports whether there were any.
+func (s *scanner) indexDue() bool {
+	due := s.takeDue()
 	if len(due) == 0 {
 		return false
 	}

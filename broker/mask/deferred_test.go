@@ -28,7 +28,7 @@ func TestADeferredValueIsHiddenLikeAnyOther(t *testing.T) {
 	for seed := range *rounds / 4 {
 		r := seeded(seed)
 		value := randomText(r, []string{alnum, alnum + "++/", "0123456789abcdef"}[seed%3], 32+r.IntN(60))
-		texts := []string{value, value[:10] + "...", value[:9] + "\n" + value[9:]}
+		texts := []string{value, value + " " + value[5:], value + value, `\n` + value + "%20", value[:10] + "...", value[:9] + "\n" + value[9:]}
 		for _, e := range slices.Concat(encoders, layered) {
 			texts = append(texts, e.encode(r, value))
 		}
@@ -87,4 +87,30 @@ func TestSearchFindsFragmentsOfALargeImport(t *testing.T) {
 	if labels := s.Index.Search(Query{Args: args}); !s.Index.hasDeferred() || labels[1] != "KEY" || labels[2] != "KEY" {
 		t.Errorf("the labels are %q", labels)
 	}
+}
+
+func TestAnExactCopyLeavesAValueDeferredAndHidesWhatOverlapsIt(t *testing.T) {
+	text := randomText(seeded(1), alnum, 100)
+	_, s := bothSessions(t, text[:60])
+	s.expect(t, "none", "none")
+	if got := shape(s.mask(text[:60] + "\n")); got != "§\n" || !s.Index.hasDeferred() {
+		t.Errorf("got %q", got)
+	}
+	for start := 1; start < 60; start++ {
+		for _, end := range []int{61, 70, 100} {
+			_, s := bothSessions(t, text[:60], text[start:max(end, start+minToken)])
+			if got := shape(s.mask(text[:max(end, start+minToken)])); got != "§" {
+				t.Fatalf("with bytes %d to %d stored too: %q", start, end, got)
+			}
+		}
+	}
+}
+
+func TestFindingsPastTheirBudgetAreHiddenElsewhere(t *testing.T) {
+	r, s := seeded(1), newSession().useMarks()
+	s.Index.shortBytes = windowBudget
+	found, stored := randomText(r, alnum, 40), randomText(r, alnum, 40)
+	s.mask("«" + found + "» «" + stored + "»")
+	s.set("STORED", stored)
+	s.expect(t, found+" "+toBase64(found)+" "+stored[9:29], "§ § §")
 }

@@ -62,7 +62,9 @@ func (c *copyCache) scanAlone(x *Index, value []byte) cachedCopy {
 	}
 	known := cachedCopy{scanned: true, ngrams: countNgrams(value)}
 	s := c.alone
+	defer s.takeDue()
 	s.scan(source{text: value}, 0)
+	hasSample := len(s.takeDue()) > 0
 	whole := slices.IndexFunc(s.matches, func(m match) bool { return !m.piece && m.end-m.start == len(value) })
 	if whole < 0 {
 		return cachedCopy{scanned: true, needsScan: true}
@@ -75,7 +77,7 @@ func (c *copyCache) scanAlone(x *Index, value []byte) cachedCopy {
 	mayGoOn := slices.ContainsFunc(s.partials, func(p partial) bool { return countNgrams(value[p.start:]) > 0 })
 	stretches := slices.Concat(s.candidates.base64, s.candidates.hex)
 	mayEncode := slices.ContainsFunc(stretches, func(st stretch) bool { return st.anchored })
-	known.needsScan = hasOther || mayGoOn || mayEncode
+	known.needsScan = hasOther || mayGoOn || mayEncode || hasSample
 	return known
 }
 

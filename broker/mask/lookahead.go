@@ -9,7 +9,7 @@ import (
 
 // Lookahead lets a stream's detector run on a goroutine of its own, ahead of the stream. That goroutine shows it each
 // piece of input before the stream gets that piece. To the stream it is then a Finder that has its answers ready.
-// Without it, `pentect mask` takes half as long again.
+// Without it, `pentect mask` takes 17% longer on source code.
 type Lookahead struct {
 	// These are the first goroutine's. Its window starts at the stream offset origin.
 	finder          Finder

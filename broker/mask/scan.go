@@ -97,7 +97,9 @@ func (s *scanner) scanText(src source, from int) {
 	if s.depth == 0 && !s.noShortcuts {
 		s.candidateFinder.cache = &s.cache
 	}
+	s.candidateFinder.takesDeferredCopies = s.candidateFinder.cache != nil
 	s.candidateFinder.find(&s.candidates, s.text, context)
+	s.candidateFinder.takesDeferredCopies = false
 	s.findEscaped(context)
 	if s.more {
 		s.candidates.tail = append(appendTail(s.candidates.tail, s.text), candidate{len(s.text), startsTail})
