@@ -116,7 +116,7 @@ func (f *candidateFinder) noteSample(ngram uint64, first int) {
 
 // holdForSamples keeps the end of the text open, where a piece may have begun whose sample is still to come.
 func (s *scanner) holdForSamples(from int) {
-	if s.more && s.index.hasDeferred() && !s.noShortcuts {
+	if s.more && s.index.hasDeferred() && !s.uncached {
 		s.partials = append(s.partials, partial{start: max(from, len(s.text)-lookbehind), significant: notSignificant})
 	}
 }

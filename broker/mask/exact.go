@@ -58,7 +58,7 @@ func (c *copyCache) at(x *Index, text []byte) (known cachedCopy, ok bool) {
 
 func (c *copyCache) scanAlone(x *Index, value []byte) cachedCopy {
 	if c.alone == nil {
-		c.alone = &scanner{index: x, noShortcuts: true}
+		c.alone = &scanner{index: x, uncached: true}
 	}
 	known := cachedCopy{scanned: true, ngrams: countNgrams(value)}
 	s := c.alone

@@ -42,12 +42,11 @@ func (m match) pending(g holding) partial {
 // the next, and a match depends only on the text near it, so scanning again from
 // the first partial match gives the same matches as one scan of all the text.
 type scanner struct {
-	index *Index
-	depth int      // the layers of base64 and hex around the text
-	inner *scanner // for the next layer
-	cache copyCache
-	// noShortcuts turns off the cache and leaps.
-	noShortcuts bool
+	index    *Index
+	depth    int      // the layers of base64 and hex around the text
+	inner    *scanner // for the next layer
+	cache    copyCache
+	uncached bool
 
 	source
 	matches  []match
@@ -94,7 +93,7 @@ func (s *scanner) scanText(src source, from int) {
 	context := max(0, from-lookbehind)
 	s.candidates.reset()
 	s.candidateFinder.Index = s.index
-	if s.depth == 0 && !s.noShortcuts {
+	if s.depth == 0 && !s.uncached {
 		s.candidateFinder.cache = &s.cache
 	}
 	s.candidateFinder.takesDeferredCopies = s.candidateFinder.cache != nil

@@ -28,7 +28,7 @@ func TestCachedCopiesAreMaskedLikeScannedOnes(t *testing.T) {
 			text = append(text, parts[r.IntN(len(parts))]+[]string{"", " ", "\n", `\"`, "=", "\n12:00 "}[r.IntN(6)]...)
 		}
 		cached, plain := newEngine(s.Masker), newEngine(s.Masker)
-		plain.scanner.noShortcuts = true
+		plain.scanner.uncached = true
 		if got, want := cached.maskText(text, nil), plain.maskText(text, nil); string(got) != string(want) {
 			t.Fatalf("seed %d: %q\n with the cache %q\nwithout %q", seed, text, got, want)
 		}

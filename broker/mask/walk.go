@@ -122,11 +122,8 @@ func (w *walker) walk(kind domain, start int) {
 // follow reads the text as it is written, and leaves the other readings on the stack.
 func (w *walker) follow(t *thread) {
 	for ; t.at < len(w.text); t.at++ {
-		if t.size == minSignificant || t.size > 0 && t.size%windowSize == 0 {
-			w.leap(t)
-		}
 		c := w.text[t.at]
-		if !hasOneReading(c) {
+		if !isAlnum(c) {
 			w.fork(t, c)
 		}
 		if !w.take(t, c, t.at+1) {
@@ -136,36 +133,6 @@ func (w *walker) follow(t *thread) {
 	if w.more {
 		w.open(t, false)
 	}
-}
-
-// leap moves t to the last byte before a pattern's end or its next 16th byte, if the text so far has only one reading
-// and the index has that whole prefix. It then has the shorter ones too, and each lookup saved is a miss of the cache.
-func (w *walker) leap(t *thread) {
-	if w.kind == domainWindow || w.noShortcuts {
-		return
-	}
-	x, ahead := w.index, *t
-	for ; ahead.at < len(w.text) && hasOneReading(w.text[ahead.at]); ahead.at++ {
-		c, size := w.text[ahead.at], ahead.size+1
-		sum := x.extend(ahead.sum, uint64(c))
-		if _, ends := x.patternAt(sum, size); ends || size%windowSize == 0 {
-			if ends || x.nodes.has(sum) {
-				*t = ahead
-			}
-			return
-		}
-		ahead.size, ahead.sum, ahead.last = size, sum, ahead.last.push(c)
-	}
-}
-
-func hasOneReading(c byte) bool { return isWord(c) || c == '-' || c == '/' }
-
-// patternAt returns the pattern that ends with the prefix of this sum and size.
-func (x *Index) patternAt(sum uint64, size int) (pattern patternEnd, ok bool) {
-	if x.endSizes>>(size%64)&1 != 0 {
-		pattern, ok = x.patterns[sum]
-	}
-	return pattern, ok
 }
 
 // fork pushes what the text at t can be, other than the byte c.
@@ -289,8 +256,10 @@ func (w *walker) advance(t *thread, c byte) bool {
 	if !x.nodes.has(t.sum) && !x.windowCovers(t.size, t.last) {
 		return false
 	}
-	pattern, ends := x.patternAt(t.sum, t.size)
-	t.complete = ends && !x.isRetired(pattern.entry)
+	if x.endSizes>>(t.size%64)&1 != 0 {
+		pattern, ends := x.patterns[t.sum]
+		t.complete = ends && !x.isRetired(pattern.entry)
+	}
 	return true
 }
 

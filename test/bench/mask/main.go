@@ -93,16 +93,17 @@ func (b *bench) kinds() error {
 }
 
 // limits fills a new session in each of two ways. The targets are a fifth of what 0.1.0 took,
-// which was 16 s and 15 s on a machine on which betterleaks took 1.7 s.
+// which was 15 s, and 16 s and 690 MB, on a machine on which betterleaks took 1.7 s.
 func (b *bench) limits() error {
 	for _, job := range []struct {
 		what   string
 		text   []byte
 		args   []string
 		target float64
+		peakMB float64 // 0 for no target
 	}{
-		{"100,000 distinct findings", findings(), []string{"mask"}, 1.8},
-		{"importing a dotenv file of 16 MiB", largestDotenv(), []string{"import", "-"}, 1.9},
+		{"100,000 distinct findings", findings(), []string{"mask"}, 1.8, 0},
+		{"importing a dotenv file of 16 MiB", largestDotenv(), []string{"import", "-"}, 1.9, 138},
 	} {
 		if err := run(b.Pentect("stop"), nil); err != nil {
 			return err
@@ -121,8 +122,16 @@ func (b *bench) limits() error {
 		}
 		b.AtMost("time for "+job.what+", over betterleaks' for the Go source", ratio(times[0], b.peer), job.target,
 			fmt.Sprintf("%.1f s and %.0f MB", times[0].Seconds(), peak))
+		if job.peakMB > 0 {
+			b.AtMost("broker's peak MB for "+job.what, peak, job.peakMB, "")
+		}
 	}
-	return nil
+	// What the import has put off.
+	times, err := measure.Medians(1, func() error { return run(b.Pentect("exec", "T=$PENTECT_KEY_0 /bin/true"), nil) })
+	if err == nil {
+		b.Note("seconds for the first check of a command's arguments after it", times[0].Seconds(), "")
+	}
+	return err
 }
 
 // growth masks a tenth of each input and then all of it.
