@@ -156,3 +156,10 @@ func TestLongValueIsCutAtTheLimit(t *testing.T) {
 		checkCuts(t, d, Hint{}, text, func() int { return 1 + r.IntN(9000) })
 	}
 }
+
+func TestNoiseThatSpellsANameHasNoSecret(t *testing.T) {
+	expect(t, newDetector(t, Options{}), Hint{},
+		"\xa0\x05\xba;\x1fX!\xc7\x0b pw=k\xf3\x9a7Q\xe1z\x02",
+		"\xa0\x05\xba;\x1fX!\xc7\x0b password=«{an20}»\x00",
+		"password=«Gr\xfc\xdfe2031!»\n")
+}

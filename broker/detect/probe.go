@@ -2,6 +2,7 @@ package detect
 
 import (
 	"slices"
+	"unicode/utf8"
 )
 
 // minPart is the length from which a part of a secret is worth hiding everywhere.
@@ -109,7 +110,7 @@ func (p *probe) reportEvenInTest(start, end int, label string) {
 		return
 	}
 	value := p.plain(start, end)
-	if hasMask(value) || p.allowed(value) {
+	if hasMask(value) || p.allowed(value) || p.isInNoise(start, value) {
 		return
 	}
 	if end-start >= MaxFinding-2*maxSlashes {
@@ -126,6 +127,14 @@ func (p *probe) reportEvenInTest(start, end int, label string) {
 		}
 		start = p.uncoloured(stop)
 	}
+}
+
+// isInNoise reports whether a value is no text and follows control bytes, as where a compressed file happens to spell pw=.
+// A password in Latin-1 is no UTF-8 either, but its line is text.
+func (p *probe) isInNoise(start int, value []byte) bool {
+	const context = 64
+	isControl := func(c byte) bool { return 0 < c && c < ' ' && !among(c, "\t\r\n\x1b") }
+	return !utf8.Valid(value) && some(unmaskedBefore(p, start, context), isControl)
 }
 
 // hasFound reports whether a rule at this anchor has a finding.
