@@ -105,14 +105,7 @@ func (b *bench) limits() error {
 		{"100,000 distinct findings", findings(), []string{"mask"}, 1.8, 0},
 		{"importing a dotenv file of 16 MiB", largestDotenv(), []string{"import", "-"}, 1.9, 138},
 	} {
-		if err := run(b.Pentect("stop"), nil); err != nil {
-			return err
-		}
-		if err := os.RemoveAll(b.Home); err != nil {
-			return err
-		}
-		cmd := b.Pentect(job.args...)
-		times, err := measure.Medians(1, func() error { return run(cmd, bytes.NewReader(job.text)) })
+		times, err := measure.Medians(3, b.emptySession, func() error { return run(b.Pentect(job.args...), bytes.NewReader(job.text)) })
 		if err != nil {
 			return err
 		}
@@ -120,8 +113,8 @@ func (b *bench) limits() error {
 		if err != nil {
 			return err
 		}
-		b.AtMost("time for "+job.what+", over betterleaks' for the Go source", ratio(times[0], b.peer), job.target,
-			fmt.Sprintf("%.1f s and %.0f MB", times[0].Seconds(), peak))
+		b.AtMost("time for "+job.what+", over betterleaks' for the Go source", ratio(times[1], b.peer), job.target,
+			fmt.Sprintf("%.1f s and %.0f MB", times[1].Seconds(), peak))
 		if job.peakMB > 0 {
 			b.AtMost("broker's peak MB for "+job.what, peak, job.peakMB, "")
 		}
@@ -132,6 +125,13 @@ func (b *bench) limits() error {
 		b.Note("seconds for the first check of a command's arguments after it", times[0].Seconds(), "")
 	}
 	return err
+}
+
+func (b *bench) emptySession() error {
+	if err := run(b.Pentect("stop"), nil); err != nil {
+		return err
+	}
+	return os.RemoveAll(b.Home)
 }
 
 // growth masks a tenth of each input and then all of it.
