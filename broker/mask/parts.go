@@ -30,8 +30,10 @@ func (a adder) value(text []byte, secrecy detect.Secrecy) {
 	}
 	// A key file that is not copied exactly keeps its armour.
 	verbatim := isArmoured(text) && !isJSON(text)
-	a.document(text, harmless, verbatim)
-	if trimmed := trimSpace(text); len(trimmed) < len(text) {
+	trimmed := trimSpace(text)
+	isPadded := len(trimmed) < len(text) // white space at its ends would match any run of it
+	a.document(text, harmless, verbatim || isPadded)
+	if isPadded {
 		a.inPart = true
 		a.document(trimmed, max(0, harmless-span(text, isSpace)), verbatim)
 	}
