@@ -163,3 +163,10 @@ func TestNoiseThatSpellsANameHasNoSecret(t *testing.T) {
 		"\xa0\x05\xba;\x1fX!\xc7\x0b password=«{an20}»\x00",
 		"password=«Gr\xfc\xdfe2031!»\n")
 }
+
+func TestASecretAmongBinaryFieldsIsFound(t *testing.T) {
+	expect(t, newDetector(t, Options{}), Hint{},
+		"\x0a\x12\x1dpassword=«Xk29dkQ7pLm4Zr8T\x9a»\x01\x02",
+		"\x02\x03postgres://app:«Zr8Tq1Vb6Nc3H\xe9s5»@db/shop\n",
+		"\x1b]0;shop\a$ DB_PASSWORD=«Gr\xfc\xdfe2031!»\n")
+}

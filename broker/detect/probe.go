@@ -130,11 +130,20 @@ func (p *probe) reportEvenInTest(start, end int, label string) {
 }
 
 // isInNoise reports whether a value is no text and follows control bytes, as where a compressed file happens to spell pw=.
-// A password in Latin-1 is no UTF-8 either, but its line is text.
+// A password in Latin-1 is no UTF-8 either, but its line is text. A token in a binary record takes in the next
+// field's first bytes, but has more printable ones in a row than noise does.
 func (p *probe) isInNoise(start int, value []byte) bool {
-	const context = 64
-	isControl := func(c byte) bool { return 0 < c && c < ' ' && !among(c, "\t\r\n\x1b") }
-	return !utf8.Valid(value) && some(unmaskedBefore(p, start, context), isControl)
+	const context, minText = 64, 8
+	if utf8.Valid(value) {
+		return false
+	}
+	for at := range value {
+		if span(value[at:], func(c byte) bool { return isASCII(c) && isGraphic(c) }) >= minText {
+			return false
+		}
+	}
+	isControl := func(c byte) bool { return 0 < c && c < ' ' && !among(c, "\a\b\t\r\n\x1b") } // a terminal has these
+	return some(unmaskedBefore(p, start, context), isControl)
 }
 
 // hasFound reports whether a rule at this anchor has a finding.
