@@ -104,11 +104,15 @@ func (f *candidateFinder) noteSample(ngram uint64, first int) {
 	if last := len(f.copies) - 1; last >= 0 && f.copies[last].entry == id && start < f.copies[last].end {
 		return
 	}
-	// An exact copy needs no fingerprints. Only its last window is looked at further, for a value that overlaps it.
-	value := f.text[start:min(len(f.text), start+f.entries[id].size)]
+	// An exact copy needs no fingerprints. Its last window is looked at further, for a value that overlaps it.
+	// If the token goes on, all of it is: a finding may have no windows, and is then known only by its start.
+	end := min(len(f.text), start+f.entries[id].size)
+	value := f.text[start:end]
 	if exact, known := f.exact[f.ofBytes(value)]; known && exact == id && f.takesDeferredCopies {
-		f.copies = append(f.copies, match{start: start, end: start + len(value), significant: start + minSignificant, entry: id})
-		f.nextNgram = first + countNgrams(value[:len(value)-windowSize])
+		f.copies = append(f.copies, match{start: start, end: end, significant: start + minSignificant, entry: id})
+		if end == len(f.text) || !isBase64(f.text[end]) {
+			f.nextNgram = first + countNgrams(value[:len(value)-windowSize])
+		}
 		return
 	}
 	f.due = append(f.due, id)

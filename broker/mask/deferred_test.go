@@ -106,6 +106,21 @@ func TestAnExactCopyLeavesAValueDeferredAndHidesWhatOverlapsIt(t *testing.T) {
 	}
 }
 
+func TestAFindingThatStartsInADeferredCopyIsHidden(t *testing.T) {
+	text := randomText(seeded(1), alnum, 100)
+	for start := 1; start < 60; start++ {
+		s := newSession()
+		s.Index.shortBytes = windowBudget
+		for _, value := range []string{text[:60], text[start:]} {
+			h, _ := s.Intern([]byte(value), "FOUND", nil)
+			s.Index.addFound([]byte(value), h, detect.Secret)
+		}
+		if got := shape(s.mask(text)); got != "§" {
+			t.Fatalf("with the bytes from %d on found too: %q", start, got)
+		}
+	}
+}
+
 func TestFindingsPastTheirBudgetAreHiddenElsewhere(t *testing.T) {
 	r, s := seeded(1), newSession().useMarks()
 	s.Index.shortBytes = windowBudget
