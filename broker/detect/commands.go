@@ -41,7 +41,7 @@ var secretFlags = [...]secretFlag{
 var secretLeads = [...]string{
 	"::add-mask::", "snmp-server community ", "rocommunity ", "rwcommunity ", "enable secret 0 ", "isakmp key ",
 	"-passin pass:", "-passout pass:", "-pass pass:", "-password pass:", "sonar.login=", "SONAR_LOGIN=", "> AUTH ",
-	"pw --plaintext ", "password --plaintext ", "PASS oauth:", " on >", ";P:",
+	"pw --plaintext ", "password --plaintext ", "PASS oauth:", ";P:",
 }
 
 // secretOperands are the commands that take a secret by position, and how many operands come before it.
@@ -82,6 +82,11 @@ func addCommands(a *anchors) {
 	for _, command := range [...]string{"sqlplus ", "sqlldr ", "expdp ", "impdp ", "rman target ", "CONNECT ", "userid="} {
 		a.addText(command, func(p *probe, _, end int) { findOracleLogin(p, end) })
 	}
+	a.addText(" on >", func(p *probe, start, end int) { // Redis's ACL SETUSER app on >SECRET
+		if inCommand(p, start, " user setuser ") {
+			findShellWord(p, field{}, end, "SECRET")
+		}
+	})
 	a.addText("--from-literal", findSecretLiteral)
 	a.add(shape{is(':'), is('$'), oneOf("12567ay")}, findPasswordHash)
 	a.addWords("identified", findIdentifiedBy)

@@ -170,3 +170,11 @@ func TestASecretAmongBinaryFieldsIsFound(t *testing.T) {
 		"\x02\x03postgres://app:«Zr8Tq1Vb6Nc3H\xe9s5»@db/shop\n",
 		"\x1b]0;shop\a$ DB_PASSWORD=«Gr\xfc\xdfe2031!»\n")
 }
+
+func TestOnlyARedisRuleHasAPasswordAfterOn(t *testing.T) {
+	expect(t, newDetector(t, Options{}), Hint{},
+		"works on >=3.10\n",
+		"tested on >1000 files\n",
+		"turn on >50% of the hosts\n",
+		"ACL SETUSER app on >«{an20}» ~app:*\n")
+}
