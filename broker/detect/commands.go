@@ -105,9 +105,19 @@ func (s secretFlag) find(p *probe, start, end int) {
 	}
 	apart := value > end
 	canJoin := s.joined || among(p.at(start+2), "pP") && !p.knownWordAt(start+2)
-	if (apart && !s.joined || !apart && canJoin) && inCommand(p, start, s.commands) {
+	if (apart && !s.joined || !apart && canJoin) && inCommand(p, start, s.commands) && !publishesPort(p, start, value) {
 		findShellWord(p, field{}, value, "PASSWORD")
 	}
+}
+
+// publishesPort reports whether a flag and its value are a container's, as in docker run --name mongo -p 27017:27017.
+func publishesPort(p *probe, flag, value int) bool {
+	if !inCommand(p, flag, " --name ") {
+		return false
+	}
+	q, _ := shellWordAt(p, value)
+	ports, _, _ := bytes.Cut(p.slice(q.start, q.end), []byte("/"))
+	return some(ports, is(':')) && all(ports, oneOf("0123456789.:-"))
 }
 
 // findSecretLiteral handles kubectl create secret's --from-literal=NAME=VALUE, whatever the name.

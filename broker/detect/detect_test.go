@@ -178,3 +178,11 @@ func TestOnlyARedisRuleHasAPasswordAfterOn(t *testing.T) {
 		"turn on >50% of the hosts\n",
 		"ACL SETUSER app on >«{an20}» ~app:*\n")
 }
+
+func TestAContainersPortsAreNoPassword(t *testing.T) {
+	expect(t, newDetector(t, Options{}), Hint{},
+		"docker run --name pihole -p 53:53/tcp -p 127.0.0.1:8080:80 pihole/pihole\n",
+		"docker run -d --name hydra -p 4444:4444 oryd/hydra\n",
+		"docker run -d --name mongo -p 27017:27017 mongo:7\n",
+		"docker run --name db mongo mongosh -p «{an20}»\n")
+}
