@@ -186,3 +186,9 @@ func TestAContainersPortsAreNoPassword(t *testing.T) {
 		"docker run -d --name mongo -p 27017:27017 mongo:7\n",
 		"docker run --name db mongo mongosh -p «{an20}»\n")
 }
+
+func TestADatedNameIsNoKey(t *testing.T) {
+	expect(t, newDetector(t, Options{}), Hint{},
+		"client = OpenAIClient(\"gpt-4o-2024-08-06\")\n",
+		"client = OpenAIClient(\"«{an32}»\")\n")
+}

@@ -138,8 +138,14 @@ func isUnmistakable(value []byte, st strength) bool {
 	chosen := st == password && looksChosen(value) && (some(value, isPasswordSymbol) && !isPath || !isName)
 	digits := bytes.TrimPrefix(value, []byte("0x"))
 	isDigest := hasDigest(value) && (!all(digits, isHex) || len(digits) == 40) // a commit or an address
-	random := changesCaseOften(value) && all(value, isTokenByte) && !isObjectID(value) && !isDigest
+	random := changesCaseOften(value) && all(value, isTokenByte) && !isObjectID(value) && !isDigest && !endsInDate(value)
 	return (chosen || random) && !isEmail(value) && !isNonSecret(value)
+}
+
+// endsInDate reports whether value is a dated name, as gpt-4o-2024-08-06 is.
+func endsInDate(value []byte) bool {
+	date := value[max(0, len(value)-len("-2024-08-06")):]
+	return starts(date, "-20") && isTimestamp(date[1:])
 }
 
 // isMixed reports whether value has small letters, capitals and digits.
