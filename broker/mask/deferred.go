@@ -16,6 +16,7 @@ import (
 // The first scan that meets a sample, other than in an exact copy, has the value indexed in full and starts again.
 // So the same text is hidden. A detector's findings are deferred too, once they are past their windowBudget.
 // The one difference is that a pause within a piece, before its sample, shows what there is of it: 15 bytes at most.
+// So does a write that ends after a line break in it.
 // Without this, importing 16 MiB takes over twice the time and memory.
 
 // eagerBytes is how much of one addition is indexed at once.
