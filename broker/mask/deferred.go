@@ -16,7 +16,6 @@ import (
 // The first scan that meets a sample, other than in an exact copy, has the value indexed in full and starts again.
 // So the same text is hidden. A detector's findings are deferred too, once they are past their windowBudget.
 // The one difference is that a pause within a piece, before its sample, shows what there is of it: 15 bytes at most.
-// So does a write that ends after a line break in it.
 // Without this, importing 16 MiB takes over twice the time and memory.
 
 // eagerBytes is how much of one addition is indexed at once.
@@ -111,7 +110,7 @@ func (f *candidateFinder) noteSample(ngram uint64, first int) {
 	value := f.text[start:end]
 	if exact, known := f.exact[f.ofBytes(value)]; known && exact == id && f.takesDeferredCopies {
 		f.copies = append(f.copies, match{start: start, end: end, significant: start + minSignificant, entry: id})
-		if end == len(f.text) || !isBase64(f.text[end]) {
+		if end == len(f.text) || isSpace(f.text[end]) || isQuote(f.text[end]) {
 			f.nextNgram = first + countNgrams(value[:len(value)-windowSize])
 		}
 		return
@@ -119,10 +118,11 @@ func (f *candidateFinder) noteSample(ngram uint64, first int) {
 	f.due = append(f.due, id)
 }
 
-// holdForSamples keeps the end of the text open, where a piece may have begun whose sample is still to come.
+// holdForSamples holds back the end of the text, where a piece may have begun whose sample is still to come.
 func (s *scanner) holdForSamples(from int) {
 	if s.more && s.index.hasDeferred() && !s.uncached {
-		s.partials = append(s.partials, partial{start: max(from, len(s.text)-lookbehind), significant: notSignificant})
+		start := max(from, len(s.text)-lookbehind)
+		s.partials = append(s.partials, partial{start: start, significant: start, holding: holdUntilPause})
 	}
 }
 

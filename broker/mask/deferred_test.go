@@ -62,6 +62,19 @@ func TestDeferredValuesThatShareBytesAreAllHidden(t *testing.T) {
 	}
 }
 
+func TestAWrappedPieceOfADeferredValueIsHiddenLineByLine(t *testing.T) {
+	value := randomText(seeded(1), alnum, 60)
+	for start := range 20 {
+		for size := minSignificant; size < windowSize; size++ {
+			lines := []string{"got " + value[start:start+size] + "\n", value[start+size:] + "\n"}
+			eager, deferring := bothSessions(t, value)
+			if got, want := deferring.writes(false, lines...), eager.writes(false, lines...); got != want {
+				t.Errorf("%q:\n got %q\nwant %q", lines, got, want)
+			}
+		}
+	}
+}
+
 func TestPausesShowLittleOfADeferredValue(t *testing.T) {
 	value := randomText(seeded(1), alnum, 60)
 	for at := 0; at+windowSize <= len(value); at++ {
