@@ -186,7 +186,8 @@ func writeProgram(path string, script []byte) error {
 	return os.Rename(draft.Name(), path)
 }
 
-// ConnectFromHook reaches the broker of the agent whose command has started git.
+// ConnectFromHook reaches the broker of the agent whose command has started git. It starts none, since a new one
+// would not know the values that ended with the last, and would pass a commit of them.
 func ConnectFromHook() (client *broker.Client, err error) {
 	var from origin
 	if err := json.Unmarshal([]byte(os.Getenv(envOrigin)), &from); err != nil {
@@ -200,5 +201,12 @@ func ConnectFromHook() (client *broker.Client, err error) {
 		return nil, err
 	}
 	session.Silence()
-	return session.Connect()
+	client, err = session.ConnectRunning()
+	if errors.Is(err, broker.ErrNotRunning) {
+		return nil, fault.New("the commit cannot be checked, because the agent's session has ended", "commit from a terminal of your own")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return client, client.CheckMasksKept()
 }

@@ -96,6 +96,17 @@ func TestProgramBehindTheGatewayHasItsCommitsChecked(t *testing.T) {
 	harness.Contains(t, r.Bash(`pentect gateway -- git commit -m more`).Stderr, "nothing was committed")
 }
 
+// A detached job keeps the agent's environment, and a new broker would not know the values that ended with the old one.
+func TestCommitIsStoppedOnceTheBrokerHasEnded(t *testing.T) {
+	t.Parallel()
+	r := newRepository(t)
+	r.agents(`cp .env copy; git add -A; export -p > private/environment`).OK(t)
+	result := r.Bash(`pentect stop; . private/environment; git commit -m more`)
+	harness.Equal(t, r.Bash("git rev-list --count HEAD").OK(t), "1\n")
+	harness.Contains(t, result.Stderr, "the commit cannot be checked")
+	harness.Equal(t, result.Status, 1)
+}
+
 func TestMessageFromAFileIsChecked(t *testing.T) {
 	t.Parallel()
 	r := newRepository(t)
