@@ -53,6 +53,15 @@ type Finding struct {
 	Secrecy    Secrecy
 }
 
+// Shift moves the findings by an offset, in place, and returns them.
+func Shift(findings []Finding, by int) []Finding {
+	for i := range findings {
+		findings[i].Start += by
+		findings[i].End += by
+	}
+	return findings
+}
+
 // Pattern is a user's regular expression. Its first group, if it has one, is the secret.
 type Pattern struct {
 	Label string

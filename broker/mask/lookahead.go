@@ -9,7 +9,7 @@ import (
 
 // Lookahead lets a stream's detector run on a goroutine of its own, ahead of the stream. That goroutine shows it each
 // piece of input before the stream gets that piece. To the stream it is then a Finder that has its answers ready.
-// Without it, `pentect mask` takes 17% longer on source code.
+// Without it, `pentect mask` takes 17% longer on source code. The zero Lookahead does nothing.
 type Lookahead struct {
 	// These are the first goroutine's. Its window starts at the stream offset origin.
 	finder          Finder
@@ -63,7 +63,8 @@ func (l *Lookahead) look(chunk []byte, final bool) {
 	l.window.wake()
 	l.window.append(chunk)
 	found, settled := l.finder.Scan(l.window.text, l.settled, final)
-	a := answer{found: shifted(found, l.origin), end: l.origin + len(l.window.text), settled: l.origin + settled, final: final}
+	found = detect.Shift(slices.Clone(found), l.origin) // the finder may use its slice again
+	a := answer{found: found, end: l.origin + len(l.window.text), settled: l.origin + settled, final: final}
 	if f, ok := l.finder.(HarmlessFinder); ok {
 		a.harmless = f.Harmless()
 	}
@@ -86,7 +87,7 @@ func (l *Lookahead) Scan(window []byte, from int, final bool) (found []detect.Fi
 	origin := l.last.settled - from
 	for len(l.answers) > 0 && l.answers[0].end <= origin+len(window) && (final || !l.answers[0].final) {
 		l.last, l.answers = l.answers[0], l.answers[1:]
-		found = append(found, shifted(l.last.found, -origin)...)
+		found = append(found, detect.Shift(l.last.found, -origin)...)
 	}
 	if l.last.end != origin+len(window) || l.last.final != final {
 		panic("a stream has text that its detector has not seen")
@@ -96,12 +97,3 @@ func (l *Lookahead) Scan(window []byte, from int, final bool) (found []detect.Fi
 
 // Harmless implements HarmlessFinder.
 func (l *Lookahead) Harmless() int { return l.last.harmless }
-
-func shifted(found []detect.Finding, by int) []detect.Finding {
-	found = slices.Clone(found)
-	for i := range found {
-		found[i].Start += by
-		found[i].End += by
-	}
-	return found
-}

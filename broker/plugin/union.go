@@ -22,7 +22,7 @@ type member struct {
 }
 
 func (u *union) Scan(window []byte, from int, final bool) (found []detect.Finding, settled int) {
-	all, settled := shift(u.pending, from), len(window)
+	all, settled := detect.Shift(u.pending, from), len(window)
 	for i := range u.members {
 		m := &u.members[i]
 		found, m.settled = m.Scan(window, from+m.settled, final)
@@ -46,7 +46,7 @@ func (u *union) Scan(window []byte, from int, final bool) (found []detect.Findin
 		}
 		found = append(found, merged)
 	}
-	u.pending = shift(all, -settled)
+	u.pending = detect.Shift(all, -settled)
 	for i := range u.members {
 		u.members[i].settled -= settled
 	}
@@ -75,12 +75,4 @@ func mergeFirst(sorted []detect.Finding) (count int, merged detect.Finding) {
 		merged.End, merged.Secrecy = max(merged.End, sorted[count].End), max(merged.Secrecy, sorted[count].Secrecy)
 	}
 	return count, merged
-}
-
-func shift(findings []detect.Finding, by int) []detect.Finding {
-	for i := range findings {
-		findings[i].Start += by
-		findings[i].End += by
-	}
-	return findings
 }
