@@ -37,10 +37,9 @@ func Folder(pid int) string {
 // All returns the processes of this PID namespace by their ids.
 func All() map[int]Process {
 	statuses := map[string]status{}
-	entries, _ := os.ReadDir("/proc") // without it none can be found
-	for _, entry := range entries {
-		if _, err := strconv.Atoi(entry.Name()); err == nil {
-			statuses[entry.Name()] = statusOf(entry.Name())
+	for _, name := range namesInProc() {
+		if _, err := strconv.Atoi(name); err == nil {
+			statuses[name] = statusOf(name)
 		}
 	}
 	self, _ := os.Readlink("/proc/self")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -75,12 +74,11 @@ func readEnviron(pid string, buffer []byte) ([]byte, error) {
 // hasNoEnviron reports whether a process has ended, is the kernel's, or was started with an empty environment.
 func hasNoEnviron(pid string) bool {
 	const state, memorySize, codeStart, envStart, envEnd = 0, 20, 23, 47, 48 // in stat, after the name
-	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) <= envEnd || fields[memorySize] == "0" {
+	fields := statFields("/proc/" + pid)
+	if len(fields) <= envEnd || string(fields[memorySize]) == "0" {
 		return true
 	}
 	// Exec sets the start of the code only after it has laid the environment out.
-	isInExec := fields[codeStart] == "0" && strings.ContainsAny(fields[state], "RD")
-	return !isInExec && fields[envStart] == fields[envEnd]
+	isInExec := string(fields[codeStart]) == "0" && bytes.ContainsAny(fields[state], "RD")
+	return !isInExec && bytes.Equal(fields[envStart], fields[envEnd])
 }

@@ -30,7 +30,7 @@ func AwaitExit(pid int) {
 
 // Suspended reports whether a signal has stopped the process.
 func Suspended(pid int) bool {
-	fields := statFields(pid)
+	fields := statFields(Folder(pid))
 	return len(fields) > 0 && string(fields[0]) == "T"
 }
 
@@ -39,7 +39,7 @@ func Parent(pid int) int {
 	if !hasOwnProc() {
 		return All()[pid].Parent
 	}
-	fields := statFields(pid)
+	fields := statFields(Folder(pid))
 	if len(fields) < 2 {
 		return 0
 	}
@@ -47,8 +47,8 @@ func Parent(pid int) int {
 	return parent
 }
 
-// statFields returns the fields of /proc/PID/stat from the state on. The name before it may hold anything.
-func statFields(pid int) [][]byte {
-	stat, _ := os.ReadFile(Folder(pid) + "/stat") // a process that is gone has none
+// statFields returns the fields of stat in a process's folder, from the state on. The name before it may hold anything.
+func statFields(folder string) [][]byte {
+	stat, _ := os.ReadFile(folder + "/stat") // a process that is gone has none
 	return bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 }
