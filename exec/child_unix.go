@@ -99,7 +99,7 @@ func spawn(path string, args, env []string, table []uintptr, attributes *syscall
 	endWithParent(attributes)
 	attr := &syscall.ProcAttr{Env: env, Files: table, Sys: attributes}
 	pid, err = syscall.ForkExec(path, args, attr)
-	if errors.Is(err, syscall.ENOEXEC) && isText(path) {
+	if errors.Is(err, syscall.ENOEXEC) && NeedsShell(path) {
 		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attr)
 	}
 	return pid, err

@@ -3,12 +3,12 @@
 package exec
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -52,8 +52,9 @@ func startError(path string, err error) error {
 	return &StartError{StatusCannotRun, fmt.Errorf("%s: %w", path, err)}
 }
 
-// isText tells a script from a program for another machine as shells do, by a NUL near its start.
-func isText(path string) bool {
+// NeedsShell reports whether a file is a script without a #! line, which only a shell can start.
+// It tells that from a program for another machine as shells do, by a NUL near its start.
+func NeedsShell(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false
@@ -61,5 +62,5 @@ func isText(path string) bool {
 	defer file.Close()
 	head := make([]byte, 80)
 	n, _ := file.Read(head) // an empty file is a script too
-	return !slices.Contains(head[:n], 0)
+	return !bytes.HasPrefix(head, []byte("#!")) && !bytes.Contains(head[:n], []byte{0})
 }

@@ -40,7 +40,7 @@ func Replace(spec Spec) error {
 		}
 	}
 	err := syscall.Exec(spec.Path, spec.Args, spec.Env)
-	if errors.Is(err, syscall.ENOEXEC) && isText(spec.Path) {
+	if errors.Is(err, syscall.ENOEXEC) && NeedsShell(spec.Path) {
 		err = syscall.Exec("/bin/sh", append([]string{"sh", spec.Path}, spec.Args[1:]...), spec.Env)
 	}
 	return startError(spec.Args[0], err)

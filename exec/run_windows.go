@@ -36,6 +36,9 @@ func Find(program, searchPath string) (string, error) {
 	return "", &StartError{StatusNotFound, fmt.Errorf("%s: command not found", program)}
 }
 
+// NeedsShell is always true here, where bash translates a program's arguments and environment.
+func NeedsShell(string) bool { return true }
+
 // Anticipate runs first in the background. There is nothing else to prepare here.
 func Anticipate(first func()) { go first() }
 

@@ -69,6 +69,8 @@ type Run struct {
 	Link    Link
 	Catalog *Catalog
 	Place   Place
+	// IsClean, if not nil, reports whether the gate would let a shell start a command as it is.
+	IsClean func(words []string) bool
 }
 
 // Launch is a Command made ready to start.
@@ -81,6 +83,8 @@ type Launch struct {
 	Env []string
 	// Values holds the variables to add whose values the wrapper fetches.
 	Values map[string]bindings.Ref
+	// Host is where the values are likely to go, for the activity log.
+	Host string
 	// Files stay open in the child under the descriptor numbers that they have here.
 	Files []*os.File
 	// Stdin, if not nil, replaces the child's.

@@ -35,7 +35,8 @@ func (Shell) Runs(args []string, place shellhook.Place) bool {
 
 // Prepare implements shellhook.Shell. Text that has no secret runs as it is, in the shell that was named.
 func (Shell) Prepare(cmd shellhook.Command, run shellhook.Run) (*shellhook.Launch, error) {
-	if len(cmd.Args) == 0 {
+	namesNoShell := len(cmd.Args) == 0
+	if namesNoShell {
 		cmd.Args = []string{"bash", "-c", "--", cmd.Script}
 	}
 	script, err := shellhook.ReadScript(cmd, run.Place)
@@ -49,6 +50,12 @@ func (Shell) Prepare(cmd shellhook.Command, run shellhook.Run) (*shellhook.Launc
 	plan, err := rewrite.NewPlan(cmd, script, run.Catalog, Shell{}.Options(traits))
 	if err != nil {
 		return nil, err
+	}
+	// With HasSecrets, the environment may have a binding of its own.
+	if plan.Gated && namesNoShell && !cmd.HasSecrets {
+		if launch := startDirectly(plan.Parsed, run); launch != nil {
+			return launch, nil
+		}
 	}
 	if plan.Gated {
 		_, missing := exec.LookPath(bashFor(script.Args[script.At])[0])

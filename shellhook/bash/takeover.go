@@ -52,19 +52,24 @@ func attributes(source string) string {
 	return letters
 }
 
+// ownVariables are those that bash sets by itself, apart from the ones that start with BASH_.
+var ownVariables = []string{
+	"_", "IFS", "BASH", "BASHOPTS", "BASHPID", "DIRSTACK", "EPOCHREALTIME", "EPOCHSECONDS", "EUID", "FUNCNAME", "GROUPS",
+	"HISTCMD", "LINENO", "PIPESTATUS", "PPID", "PWD", "RANDOM", "SHELLOPTS", "SHLVL", "SRANDOM", "UID",
+}
+
 // Travels implements hook.Shell. It leaves out bash's own variables, the hook's, and the bindings that were inherited.
 func (Shell) Travels(name, source string) bool {
 	switch name {
 	case "BASH_ENV", "BASH_XTRACEFD", "BASH_COMPAT", "BASH_REMATCH":
 		return true
-	case "_", "__name", "__ifs", "__options", "__verdict", "IFS", "BASH", "BASHOPTS", "BASHPID", "DIRSTACK", "EPOCHREALTIME", "EPOCHSECONDS", "EUID", "FUNCNAME", "GROUPS",
-		"HISTCMD", "LINENO", "PIPESTATUS", "PPID", "PWD", "RANDOM", "SHELLOPTS", "SHLVL", "SRANDOM", "UID", envvar.Session, envvar.Home:
+	case "__name", "__ifs", "__options", "__verdict", envvar.Session, envvar.Home:
 		return false
 	}
 	if strings.HasPrefix(name, bindings.Prefix) {
 		return !strings.ContainsAny(attributes(source), "nx")
 	}
-	return !strings.HasPrefix(name, "BASH_") && !strings.HasPrefix(name, "__pentect_")
+	return !slices.Contains(ownVariables, name) && !strings.HasPrefix(name, "BASH_") && !strings.HasPrefix(name, "__pentect_")
 }
 
 func hasShopt(s *hook.State, name string) bool {

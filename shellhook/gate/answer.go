@@ -139,6 +139,14 @@ func usedIn(options string) (used []bindings.Ref) {
 	return used
 }
 
+// CheckAhead returns a Run's IsClean.
+func CheckAhead(client *broker.Client, run shellhook.Run) func(words []string) bool {
+	return func(words []string) bool {
+		clean, err := answerer{client, run.Link}.isClean(words, nil, run.Place, nil)
+		return clean && err == nil // the gate will say what the error is
+	}
+}
+
 func (a answerer) isClean(words []string, used []bindings.Ref, place shellhook.Place, traits []string) (bool, error) {
 	if len(words) == 0 {
 		return true, nil

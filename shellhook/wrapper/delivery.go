@@ -25,11 +25,12 @@ import (
 // delivery puts values in a child's channels.
 type delivery struct {
 	client *broker.Client
-	// program is the child's name in the activity log.
-	program string
-	env     *environment
-	files   memfile.Folder
-	proxy   *pinned.Proxy
+	// program and host are the child's name and its destination in the activity log.
+	program, host string
+
+	env   *environment
+	files memfile.Folder
+	proxy *pinned.Proxy
 	// stdin is the pipe of --secret-stdin.
 	stdin *os.File
 }
@@ -152,7 +153,7 @@ func (d *delivery) each(all []wanted, channel string, use func(w wanted, value [
 		for i, w := range batch {
 			refs[i] = w.ref
 		}
-		values, err := d.client.Fetch(refs, broker.Use{Channel: channel, Program: d.program})
+		values, err := d.client.Fetch(refs, broker.Use{Channel: channel, Program: d.program, Host: d.host})
 		if err != nil {
 			return d.withoutMisplacedValue(err, batch, refs)
 		}

@@ -25,6 +25,7 @@ func prepare(client *broker.Client, command shellhook.Command, language string, 
 		return nil, err
 	}
 	options.Catalog, run.Place = run.Catalog, run.Place.ForAgent(client)
+	run.IsClean = gate.CheckAhead(client, run)
 	assigned, err := parseAssignments("--env", options.Env)
 	if err != nil {
 		return nil, err

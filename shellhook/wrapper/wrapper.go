@@ -64,7 +64,7 @@ func Run(client *broker.Client, command shellhook.Command, language string, opti
 
 // Launch is the second half of Run, for a command that is already prepared.
 func Launch(client *broker.Client, launch *shellhook.Launch, options Options) (int, error) {
-	d := &delivery{client: client, env: newEnvironment(options.Environ), proxy: pinned.ForWrapper(client)}
+	d := &delivery{client: client, host: launch.Host, env: newEnvironment(options.Environ), proxy: pinned.ForWrapper(client)}
 	defer d.close()
 	spec, err := d.spec(launch, options)
 	if err != nil {

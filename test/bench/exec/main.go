@@ -81,7 +81,8 @@ func startUp(b *measure.Bench) error {
 		}
 	}
 	node, docker, xargs := byName("node"), byName("docker", "run", "image"), byName("xargs", "echo")
-	const text = "T=$PENTECT_KEY_0 /bin/true"
+	// The first text runs without a shell, and the second needs one.
+	const text, redirected = "T=$PENTECT_KEY_0 /bin/true", "T=$PENTECT_KEY_0 /bin/true 2>&1"
 	for _, c := range []struct {
 		what          string
 		bare, wrapped []string
@@ -94,6 +95,7 @@ func startUp(b *measure.Bench) error {
 		{"the same for docker run", docker, append([]string{"exec", "--"}, docker...), 3},
 		{"the same for xargs", xargs, append([]string{"exec", "--"}, xargs...), 3},
 		{"shell text with a reference", []string{"bash", "-c", text}, []string{"exec", text}, 2.5},
+		{"the same with a redirection", []string{"bash", "-c", redirected}, []string{"exec", redirected}, 0},
 	} {
 		times, err := measure.Medians(rounds/4,
 			func() error { return piped(b.Command(barePath, c.bare...)) },
@@ -101,7 +103,12 @@ func startUp(b *measure.Bench) error {
 		if err != nil {
 			return err
 		}
-		b.AtMost(c.what+", times the bare program", ratio(times[1], times[0]), c.target, fmt.Sprint(times[1], " against ", times[0]))
+		what, detail := c.what+", times the bare program", fmt.Sprint(times[1], " against ", times[0])
+		if c.target > 0 {
+			b.AtMost(what, ratio(times[1], times[0]), c.target, detail)
+		} else {
+			b.Note(what, ratio(times[1], times[0]), detail)
+		}
 	}
 
 	cold, err := measure.Medians(coldRounds, func() error { return b.Pentect("stop").Run() }, bare, wrapped(""))
