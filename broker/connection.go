@@ -3,6 +3,7 @@ package broker
 import (
 	"errors"
 	"net"
+	"slices"
 
 	"pentect/broker/identity"
 	"pentect/broker/wire"
@@ -108,7 +109,12 @@ func (c *call) record(events ...activity.Event) {
 	}
 }
 
-func (c *call) recordStored(entries []Entry) { c.record(storedEvents(entries)...) }
+func (c *call) recordStored(entries []Entry) {
+	const batchSize = 1024 // an event is large, and an import may have 100,000
+	for batch := range slices.Chunk(entries, batchSize) {
+		c.record(storedEvents(batch)...)
+	}
+}
 
 func storedEvents(entries []Entry) []activity.Event {
 	events := make([]activity.Event, len(entries))

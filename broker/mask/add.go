@@ -46,7 +46,7 @@ func (x *Index) add(values []Value, eager int) {
 		size += len(v.Bytes)
 	}
 	x.entries = slices.Grow(x.entries, len(values))
-	x.deferred.samples.reserve(max(0, size-eager) / longNgram)
+	x.deferred.samples.reserve(max(0, size-eager)/sampleDistance + len(values)/2)
 	var fresh [][]byte
 	var ids []entryID
 	for _, v := range values {

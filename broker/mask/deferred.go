@@ -21,6 +21,9 @@ import (
 // eagerBytes is how much of one addition is indexed at once.
 const eagerBytes = 512 << 10
 
+// sampleDistance is how far apart samples are, where no other value has taken one.
+const sampleDistance = windowSize - longNgram + 1
+
 // deferrals are the values that are not indexed yet.
 type deferrals struct {
 	scrambled map[entryID][]byte

@@ -28,6 +28,8 @@ type evaluation struct {
 	// keys are the spellings of the keys that win, and givenKeys those of the given layers, by label.
 	keys      map[string]string
 	givenKeys map[string]bool
+	// givenLabels are the labels of givenKeys, in the order of the files.
+	givenLabels []string
 	// reflexive are the labels whose value asked for their own stored value, as in K=${PENTECT_K}.
 	reflexive map[string]bool
 
@@ -39,7 +41,8 @@ type evaluation struct {
 
 // failure is a name whose value cannot be expanded.
 type failure struct {
-	pair dotenv.Pair
+	key  string
+	file int
 	err  error
 }
 
@@ -124,19 +127,11 @@ func (e *evaluation) owns(label string) bool {
 
 func (e *evaluation) run() error {
 	st := e.stack
-	files, err := e.files()
+	pairs, err := e.expand()
 	if err != nil {
 		return err
 	}
-	st.sources, st.overriding, st.problem = map[bindings.Ref]*value{}, map[string]bool{}, nil
-	st.fetched = map[Want]*name{}
-	e.expander = dotenv.NewExpander(files, e)
-	pairs := e.expander.Pairs()
 	defer dotenv.Wipe(pairs)
-	if st.environment.note(files, e.answers) {
-		e.store.pointersChanged = true
-	}
-
 	winners, overridden := e.winners(pairs), map[*value]bool{}
 	for i, pair := range pairs {
 		if winners[labelOf(pair)] != i && pair.Err == nil {
@@ -162,6 +157,24 @@ func (e *evaluation) run() error {
 	return nil
 }
 
+// expand returns the pairs of all layers, for the caller to wipe.
+func (e *evaluation) expand() ([]dotenv.Pair, error) {
+	defer e.dropTexts()
+	st := e.stack
+	files, err := e.files()
+	if err != nil {
+		return nil, err
+	}
+	st.sources, st.overriding, st.problem = map[bindings.Ref]*value{}, map[string]bool{}, nil
+	st.fetched = map[Want]*name{}
+	e.expander = dotenv.NewExpander(files, e)
+	pairs := e.expander.Pairs()
+	if st.environment.note(files, e.answers) {
+		e.store.pointersChanged = true
+	}
+	return pairs, nil
+}
+
 // files returns the layers' texts, and notes their keys.
 func (e *evaluation) files() (files []*dotenv.File, err error) {
 	st := e.stack
@@ -171,9 +184,10 @@ func (e *evaluation) files() (files []*dotenv.File, err error) {
 		}
 		files = append(files, l.scanned)
 		for _, key := range l.scanned.Keys() {
-			e.keys[bindings.Label(key)] = key
-			if i >= len(st.layers)-e.given {
-				e.givenKeys[bindings.Label(key)] = true
+			label := bindings.Label(key)
+			e.keys[label] = key
+			if i >= len(st.layers)-e.given && !e.givenKeys[label] {
+				e.givenKeys[label], e.givenLabels = true, append(e.givenLabels, label)
 			}
 		}
 	}
@@ -236,7 +250,7 @@ func (e *evaluation) plan(pair dotenv.Pair, named bool, awaited map[bindings.ID]
 	label, source := labelOf(pair), st.layers[pair.File].source
 	if pair.Err != nil {
 		if named {
-			e.failures = append(e.failures, failure{pair, pair.Err})
+			e.failures = append(e.failures, failure{pair.Key, pair.File, pair.Err})
 		}
 		if st.whole && mayBeSecret(pair) {
 			e.additions = s.appendPair(e.additions, pair, source)
@@ -253,7 +267,8 @@ func (e *evaluation) plan(pair dotenv.Pair, named bool, awaited map[bindings.ID]
 	case unchanged && n.stack == st && n.source == source && !e.givenKeys[label]:
 		return
 	case !unchanged && (e.reflexive[label] || e.circle):
-		e.failures = append(e.failures, failure{pair, &dotenv.SyntaxError{File: source, Line: pair.Line, Cause: errCircle}})
+		err := &dotenv.SyntaxError{File: source, Line: pair.Line, Cause: errCircle}
+		e.failures = append(e.failures, failure{pair.Key, pair.File, err})
 		return
 	case st.names[label] == nil && !e.givenKeys[label]:
 		// Renaming a key does not bring back what the user ended.
@@ -332,12 +347,14 @@ func (e *evaluation) commit() ([]Entry, error) {
 		}
 	}()
 	entries, err := s.add(e.key, e.additions)
+	wipeAdditions(e.additions)
+	e.additions = nil
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range e.failures {
 		st.environment.askAgain(f.err)
-		s.fail(st, f.pair.Key, st.layers[f.pair.File].source, f.err)
+		s.fail(st, f.key, st.layers[f.file].source, f.err)
 	}
 	for label, n := range st.names {
 		_, isKey := e.keys[label]
@@ -354,8 +371,13 @@ func (e *evaluation) commit() ([]Entry, error) {
 func (e *evaluation) close() {
 	wipeAdditions(e.additions)
 	e.Wipe()
+	e.dropTexts()
+}
+
+func (e *evaluation) dropTexts() {
 	if e.expander != nil {
 		e.expander.Wipe()
+		e.expander = nil
 	}
 	for _, l := range e.stack.layers {
 		if l.scanned != nil {

@@ -135,16 +135,15 @@ func (s *Store) prepareImport(view View, e *evaluation, request Import) ([]Addre
 		return nil, err
 	}
 	for _, f := range e.failures {
-		if e.givenKeys[labelOf(f.pair)] {
+		if e.givenKeys[bindings.Label(f.key)] {
 			return nil, f.err
 		}
 	}
-	addresses := make([]Address, 0, len(e.givenKeys)+len(request.Items))
-	for _, l := range given {
-		for _, key := range l.scanned.Keys() {
-			addresses = append(addresses, st.address(bindings.Label(key)))
-		}
+	addresses := make([]Address, 0, len(e.givenLabels)+len(request.Items))
+	for _, label := range e.givenLabels {
+		addresses = append(addresses, st.address(label))
 	}
+	fromItems := map[Address]bool{}
 	for _, item := range request.Items {
 		a, err := s.prepare(view, item, Options{Classify: true})
 		if err != nil {
@@ -154,15 +153,13 @@ func (s *Store) prepareImport(view View, e *evaluation, request Import) ([]Addre
 		if len(given) == 0 {
 			a.address = s.locate(view, a.address.Name).Address
 		}
-		addresses = append(addresses, a.address)
+		if !e.givenKeys[a.address.Name] && !fromItems[a.address] {
+			addresses = append(addresses, a.address)
+		}
+		fromItems[a.address] = true
 		e.additions = append(e.additions, a)
 	}
-	seen := make(map[Address]bool, len(addresses))
-	return slices.DeleteFunc(addresses, func(address Address) bool {
-		repeated := seen[address]
-		seen[address] = true
-		return repeated
-	}), nil
+	return addresses, nil
 }
 
 // abandon undoes importedStack.
