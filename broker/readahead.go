@@ -8,8 +8,9 @@ import (
 	"pentect/broker/wire"
 )
 
-// framesAhead is how many of a stream's frames may be in the broker at once.
-const framesAhead = 4
+// framesAhead is how many of a stream's frames may be in the broker at once. The detector and the masker are slow
+// on different stretches of a text, so with 4 frames `pentect mask` takes 7% longer.
+const framesAhead = 16
 
 // aheadFrame is a frame, and the reader whose memory it is in.
 type aheadFrame struct {

@@ -16,9 +16,12 @@ type shape []func(byte) bool
 type anchors struct {
 	prefilter
 	list []*anchor
-	// allowed has, for each byte at each position, a bit for every anchor in the list whose shape allows it.
-	allowed [ngramLen][256][]uint64
+	// groups has one for every 64 anchors of the list.
+	groups []*anchorGroup
 }
+
+// anchorGroup has, for each byte at each position, a bit for every anchor whose shape allows it.
+type anchorGroup [ngramLen][256]uint64
 
 type anchor struct {
 	size int // how many bytes it takes to tell that the anchor is there
@@ -92,13 +95,13 @@ func (a *anchors) addLiteral(literal string, sh shape, starts func([]byte, strin
 func (a *anchors) add(sh shape, r rule) *anchor {
 	var g ngram
 	n := len(a.list)
+	if n%64 == 0 {
+		a.groups = append(a.groups, new(anchorGroup))
+	}
 	for k := range g {
 		for c := range 256 {
-			if n%64 == 0 {
-				a.allowed[k][c] = append(a.allowed[k][c], 0)
-			}
 			if k >= len(sh) || sh[k](byte(c)) {
-				a.allowed[k][c][n/64] |= 1 << (n % 64)
+				a.groups[n/64][k][c] |= 1 << (n % 64)
 				g[k] = append(g[k], byte(c))
 			}
 		}
@@ -110,20 +113,27 @@ func (a *anchors) add(sh shape, r rule) *anchor {
 
 // match returns the index of the first anchor from the nth on that rest starts like, or -1.
 func (a *anchors) match(rest []byte, n int) int {
-	var rows [ngramLen][]uint64
-	for k := range rows {
-		at := min(k, len(rest)-1)
-		rows[k] = a.allowed[at][rest[at]]
-	}
-	for w, untried := n/64, ^uint64(0)<<(n%64); w < len(rows[0]); w, untried = w+1, ^uint64(0) {
-		for set := untried & rows[0][w] & rows[1][w] & rows[2][w] & rows[3][w] & rows[4][w]; set != 0; set &= set - 1 {
-			n = w*64 + bits.TrailingZeros64(set)
-			if rejects := a.list[n].rejects; rejects == nil || !rejects(rest) {
-				return n
+	for w := n / 64; w < len(a.groups); w++ {
+		for set := a.groups[w].allowing(rest); set != 0; set &= set - 1 {
+			found := w*64 + bits.TrailingZeros64(set)
+			if rejects := a.list[found].rejects; found >= n && (rejects == nil || !rejects(rest)) {
+				return found
 			}
 		}
 	}
 	return -1
+}
+
+// allowing returns a bit for each anchor whose shape allows the start of text, as far as there is one.
+func (g *anchorGroup) allowing(text []byte) uint64 {
+	if len(text) >= ngramLen {
+		return g[0][text[0]] & g[1][text[1]] & g[2][text[2]] & g[3][text[3]] & g[4][text[4]]
+	}
+	set := ^uint64(0)
+	for k, c := range text {
+		set &= g[k][c]
+	}
+	return set
 }
 
 // next returns the first position in [i, limit) that has an anchor, or else limit.

@@ -16,18 +16,14 @@ type ngram [ngramLen][]byte
 //
 // The entry for a pair has a byte for each of the four places that the pair can
 // have in an n-gram, the last place lowest. A clear bit says that some anchor in that one
-// of eight buckets has the pair there. Only the low seven bits of a text's byte count.
+// of eight buckets has the pair there.
 type prefilter struct {
-	pairs [1 << 15]uint32
+	pairs [1 << 16]uint32
 	open  uint32 // the bits that are clear for every pair
 }
 
-// stride is the distance between the pairs with one second byte and the next.
-// A power of two would put all the letters in a few sets of the cache.
-const stride = 144
-
 func (f *prefilter) admitNothing() {
-	for i := range 128 * stride {
+	for i := range f.pairs {
 		f.pairs[i] = math.MaxUint32
 	}
 }
@@ -61,7 +57,7 @@ func (f *prefilter) admit(g *ngram) {
 		}
 		for _, second := range g[k+1] {
 			for _, first := range g[k] {
-				f.pairs[int(second&127)*stride+int(first&127)] &^= bit
+				f.pairs[int(second)<<8|int(first)] &^= bit
 			}
 		}
 	}
@@ -70,19 +66,13 @@ func (f *prefilter) admit(g *ngram) {
 // skip returns the first position in [i, limit) that passes, or else limit.
 // The last positions of b, which are too near the end to judge, all pass.
 func (f *prefilter) skip(b []byte, i, limit int) int {
-	const lanes = 0x007f007f007f007f
 	// Byte k of ruledOut has the buckets in which no n-gram ends with the pair at j+k. None starts before i.
-	ruledOut, j, t := uint64(0xffffff), i, &f.pairs
+	ruledOut, j := uint64(0xffffff), i
 	for stop := min(limit+3, len(b)-9); j < stop; j += 8 {
-		text := (*[10]byte)(b[j : j+10 : j+10])
-		w := binary.LittleEndian.Uint64(text[:])
-		middle := w >> 8 & lanes
-		even := w&lanes + middle*stride
-		odd := middle + binary.LittleEndian.Uint64(text[2:])&lanes*stride
-		first := ruledOut | uint64(t[even&0x7fff]) | uint64(t[odd&0x7fff])<<8 |
-			uint64(t[even>>16&0x7fff])<<16 | uint64(t[odd>>16&0x7fff])<<24
-		second := first>>32 | uint64(t[even>>32&0x7fff]) | uint64(t[odd>>32&0x7fff])<<8 |
-			uint64(t[even<<1>>49])<<16 | uint64(t[odd<<1>>49])<<24
+		text := (*[9]byte)(b[j : j+9 : j+9])
+		pair := func(k int) uint64 { return uint64(f.pairs[binary.LittleEndian.Uint16(text[k:])]) }
+		first := ruledOut | pair(0) | pair(1)<<8 | pair(2)<<16 | pair(3)<<24
+		second := first>>32 | pair(4) | pair(5)<<8 | pair(6)<<16 | pair(7)<<24
 		if uint32(first)&uint32(second) != math.MaxUint32 {
 			return min(j+bits.TrailingZeros64(^(uint64(uint32(first))|second<<32))/8-3, limit)
 		}
