@@ -14,7 +14,7 @@ __pentect_state() {
   for __pentect_name in ${(k)aliases} ${(k)galiases}; do
     builtin print -rN -- "A$__pentect_name=$aliases[$__pentect_name]$galiases[$__pentect_name]"
   done
-  for __pentect_name in ${(k)parameters} path fpath cdpath PS4 NULLCMD READNULLCMD; do
+  for __pentect_name in ${${(k)parameters}:|__pentect_guarded} path fpath cdpath PS4 NULLCMD READNULLCMD; do
     [[ $parameters[$__pentect_name] == *(special|local|undefined)* && $__pentect_name != (*path|PS4|*NULLCMD) ]] ||
       { builtin print -rn -- $'\0'"v$__pentect_name=" && builtin typeset -p -- $__pentect_name }
   done

@@ -1,6 +1,6 @@
 # The part of the hook for a prompt. Every widget that accepts a line ends in zle-line-finish, in any keymap, so the hook wraps that.
 
-typeset -ga __pentect_filled __pentect_watched __pentect_suspended
+typeset -ga __pentect_filled __pentect_watched __pentect_suspended __pentect_guarded
 typeset -g __pentect_typed= __pentect_held= __pentect_stale=1
 
 # __pentect_prompt and __pentect_finish are the whole cost of a line without a reference.
@@ -8,6 +8,7 @@ __pentect_prompt() {
   __pentect_restore
   builtin emulate -L zsh
   __pentect_held= __pentect_typed=
+  [[ -z $__pentect_guarded ]] || __pentect_unguard
   [[ -o zle ]] || return 0
   # A plugin that is loaded later may replace the widget, or wrap it. Either way the hook goes around what is there.
   if [[ $widgets[zle-line-finish] != user:__pentect_finish ]]; then
@@ -24,6 +25,21 @@ __pentect_watch() {
   local -a readers=(${(k)functions[(R)*(PENTECT_|<<[A-Z]*>>)*]} ${(k)aliases[(R)*PENTECT_*]} ${(k)galiases[(R)*PENTECT_*]})
   [[ -n $__pentect_filled${readers:#__pentect_*} ]] || return 0
   __pentect_watched=(${(s: :)"$(__pentect_pipe=<(__pentect_state prompt '' 0 '') $__pentect_self __zsh-hook watched)"})
+}
+
+# __pentect_guard makes each stored binding an error until the next prompt, where it would be empty in text that
+# the line computes. A variable that is to be loaded from a module fails when it is used, and zsh shows the module's name.
+__pentect_guard() {
+  local name
+  __pentect_guarded=(${(s: :)"$($__pentect_self __zsh-hook names)"})
+  for name in $__pentect_guarded; do
+    builtin zmodload -iap "pentect: $name is used in text that the hook cannot see; run that text with pentect exec" $name
+  done 2>/dev/null
+}
+
+__pentect_unguard() {
+  builtin zmodload -iuap $__pentect_guarded 2>/dev/null
+  __pentect_guarded=()
 }
 
 __pentect_finish() {
@@ -75,10 +91,13 @@ __pentect_examine() {
     text=$BUFFER
     zle .expand-history && { __pentect_mentions $BUFFER || __pentect_starts $BUFFER } && line=$BUFFER || BUFFER=$text
   fi
-  [[ " $line" != *[[:space:]\;\&\|\(](source|.|eval)[[:space:]]* ]] || __pentect_stale=sources
+  if [[ " $line" == *[[:space:]\;\&\|\(](source|.|eval)[[:space:]]* ]]; then
+    __pentect_stale=1
+    __pentect_guard
+  fi
   if __pentect_mentions "$line"; then
     __pentect_stale=1
-  elif [[ $__pentect_stale != sources || -n $PREBUFFER || -z $($__pentect_self __zsh-hook names) ]]; then
+  elif [[ -z $__pentect_guarded || -n $PREBUFFER ]]; then
     # Otherwise this line may read a file that has a reference.
     [[ -n $__pentect_held ]] || __pentect_starts "$line" || __pentect_starts "$BUFFER" || return 0
   fi

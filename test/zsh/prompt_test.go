@@ -74,6 +74,17 @@ func TestPromptRunsReferences(t *testing.T) {
 	harness.Lacks(t, p.Read("history"), "__pentect")
 }
 
+func TestComputedTextNeverGetsAnEmptyValue(t *testing.T) {
+	p := newPrompt(t, "", "")
+	p.Write("text", `print "got:$PENTECT_T"`)
+	for _, line := range []string{`eval "$(<text)"`, `cat text | source /dev/stdin`, `for i in 1; do eval "$(cat text)"; done`} {
+		harness.Lacks(t, p.enter(line, "PENTECT_T is used in text that the hook cannot see"), "got:")
+	}
+	p.enter(`eval 'print $((40 + 2))'`, "42")
+	p.enter(`print "left:${#${(k)parameters[(I)PENTEC?_T]}}"`, "left:0")
+	p.enter(`eval 'print -rn $PENTECT_T' | sha256sum`, p.digest())
+}
+
 func TestAFilledVariableIsAReference(t *testing.T) {
 	p := newPrompt(t, "", "")
 	p.enter(`T=$(print -r $PENTECT_T); list=(a "$(print -r $PENTECT_T)"); cd $(print bin${PENTECT_T:+})`)
