@@ -5,7 +5,6 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"pentect/broker/detect"
 )
@@ -87,7 +86,7 @@ func (a adder) addFragments(text []byte) {
 	if len(text) < fragmentSize {
 		return
 	}
-	prefix, claims := vendorPrefix(text), jwtClaims(text)
+	prefix, public := vendorPrefix(text), publicStart(text)
 	classes := classify(text, prefix)
 	// In Server=db.example.com;Password=…, the words are settings, even to a command that expands the value.
 	hasFields := bytes.Contains(bytes.TrimRight(text, "="), []byte("=")) && bytes.ContainsAny(text, "; \n")
@@ -106,7 +105,7 @@ func (a adder) addFragments(text []byte) {
 			switch {
 			case s.end <= prefix, alnumOnly && s.end-s.start == fragmentSize:
 				continue
-			case s.start < claims:
+			case s.start < public:
 				need = needUse
 			case isOrdinary(text[s.start:s.end], classes[s.start:s.end]):
 				need = max(1, min(len(text)-prefix-fragmentSize+1, maxNeed))
@@ -139,28 +138,6 @@ func (x *Index) notePublicFragments(value []byte, secrecy detect.Secrecy) {
 			x.public.put(x.ofFragment(s), public, true)
 		}
 	}
-}
-
-var vendorFormats = sync.OnceValue(detect.Formats)
-
-// vendorPrefix returns the length of the start that text shares with all tokens of its kind.
-func vendorPrefix(text []byte) (size int) {
-	formats := vendorFormats()
-	for i := range formats {
-		prefix := formats[i].Prefix
-		if size < len(prefix) && len(prefix) < len(text) && string(text[:len(prefix)]) == prefix {
-			size = len(prefix)
-		}
-	}
-	return size
-}
-
-// jwtClaims returns the length of a JWT's header and claims, much of which other tokens have too, or 0.
-func jwtClaims(text []byte) int {
-	if !bytes.HasPrefix(text, []byte("eyJ")) || bytes.Count(text, []byte(".")) != 2 {
-		return 0
-	}
-	return bytes.LastIndexByte(text, '.')
 }
 
 // byteClass says how a byte of a secret reads.

@@ -119,7 +119,8 @@ func (a adder) addPieces(text []byte) {
 		a.addFragments(text)
 	}
 	if a.withWindows && !isShort(text) {
-		a.addWindows(text)
+		public := max(vendorPrefix(text), publicStart(text))
+		a.addWindows(text[max(0, public-publicOverlap):])
 		a.addTails(text)
 	}
 }

@@ -109,11 +109,11 @@ func (s *scanner) runStart(r radix, lead, floor int) int {
 }
 
 // endsInvisibly reports whether text[:end] ends in a line break or an escape.
-func (s *scanner) endsInvisibly(end int) bool {
-	if end == 0 || isBreak(s.text[end-1]) {
+func (src source) endsInvisibly(end int) bool {
+	if end == 0 || isBreak(src.text[end-1]) {
 		return end > 0
 	}
-	_, ok := s.escapeAround(end-1, 0)
+	_, ok := src.escapeAround(end-1, 0)
 	return ok
 }
 

@@ -369,3 +369,56 @@ func TestValueWithLongGaps(t *testing.T) {
 		s.expect(t, "a = k7Qw2"+gap+"Zx9mP end", "a = § end")
 	}
 }
+
+func TestPublicStartOfAToken(t *testing.T) {
+	r := seeded(1)
+	account, claims := "1"+randomText(r, alnum, 15), "eyJhbGciOiJIUzI1NiJ9.eyJ"+randomText(r, alnum, 90)
+	keyID := randomText(r, alnum, 22)
+	for start, public := range map[string]string{
+		"sk_live_5" + account:               "acct_" + account + " pk_live_5" + account + randomText(r, alnum, 82),
+		claims + "service.":                 claims + "anon." + randomText(r, alnum, 43),
+		"Bearer " + claims + "service.":     claims + "anon." + randomText(r, alnum, 43),
+		"SG." + keyID + ".":                 `{"api_key_id":"` + keyID + `"}`,
+		"xoxb-2837461928374-9182736450918-": "xoxb-2837461928374-9182736450918-" + randomText(r, alnum, 24),
+		"sk-ant-admin01-Q":                  "sk-ant-admin01-Q" + randomText(r, alnum, 80),
+	} {
+		size := 43
+		if strings.HasPrefix(start, "sk_") {
+			size = 82
+		}
+		s, secret := newSession(), randomText(r, alnum, size)
+		s.set("KEY", start+secret)
+		s.expect(t, public+"\n", public+"\n")
+		s.expect(t, start+secret+" "+secret[3:20]+"\n", "§ §\n")
+	}
+}
+
+func TestValueFoldedInACell(t *testing.T) {
+	for seed := range *rounds {
+		r := seeded(seed)
+		s, token, width := newSession(), randomText(r, alnum, 20+r.IntN(60)), 8+r.IntN(24)
+		s.set("KEY", token)
+		for _, row := range []string{
+			"│ %s │ %s │ 请 %s │\n", "%s|%s|%s\r\n", " %s   %s   %s\n", "%s | %s.| %s\n", "%s │ \x1b[36m%s\x1b[0m │ %s\n", "%s '%s' %s\n",
+		} {
+			var table, want string
+			for i, part := range chunks(token, width) {
+				left, right := strings.Repeat("€", 1+i%3), strings.Repeat("§", i%2)
+				table, want = table+fmt.Sprintf(row, left, part, right), want+fmt.Sprintf(row, left, "§", right)
+			}
+			s.expect(t, table, want)
+		}
+	}
+}
+
+func TestPassphraseSplitOverLines(t *testing.T) {
+	s := newSession()
+	s.set("PHRASE", "correct horse battery staple mango")
+	s.expect(t, "{'db': 'correct horse '\n       'battery staple '\n       'mango'}\n", "{'db': '§'\n       '§'\n       '§'}\n")
+	s.expect(t, "|a|correct horse|x|\n|b|battery staple|y|\n|c|mango|z|\n", "|a|§|x|\n|b|§|y|\n|c|§|z|\n")
+	const prompt = "correct horse | is it?\nAnswer: "
+	stream := s.NewStream(detect.Hint{})
+	if shown := string(stream.Write([]byte(prompt))) + string(stream.Pause()); shown != prompt {
+		t.Errorf("a pause shows only %q", shown)
+	}
+}

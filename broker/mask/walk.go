@@ -146,6 +146,9 @@ func (w *walker) fork(t *thread, c byte) {
 			w.pushSymbol(cells, r.symbol, r.end)
 		}
 	}
+	if w.breaksOffInCell(t, c) {
+		w.forkNextRow(t)
+	}
 	switch {
 	case c == '.' || c == "…"[0]:
 		w.finishTruncated(t)
