@@ -20,18 +20,28 @@ const filler = 'A'
 // An echo is always replaced by as many bytes as it had. So Content-Length, ranges, and the lengths inside protobuf,
 // git's packets and other binary formats stay right, and the proxy need not know those formats.
 type echoes struct {
+	*sentValues
+	// report, if not nil, is told of each echo. exact says that the client got just what it had written.
+	report func(exact bool)
+}
+
+// sentValues is what the echoes of all responses share.
+type sentValues struct {
 	index   func() *mask.Index
 	streams sync.Pool
 
 	mu sync.RWMutex
-	// standIns has what the client wrote for each text that the server got.
-	standIns map[string]string
-	hasWeak  bool
+	// These have what the client wrote for each value and Basic login that the server got.
+	standIns, logins map[string]string
+	hasWeak          bool
 }
 
 func newEchoes() *echoes {
-	return &echoes{index: sync.OnceValue(mask.NewIndex), standIns: map[string]string{}}
+	sent := &sentValues{index: sync.OnceValue(mask.NewIndex), standIns: map[string]string{}, logins: map[string]string{}}
+	return &echoes{sentValues: sent}
 }
+
+func (e *echoes) reportingTo(report func(exact bool)) *echoes { return &echoes{e.sentValues, report} }
 
 // expect hides value from now on, also in responses that have begun. An ordinary word is hidden only where it stands as
 // a password, or every page that has the word would be damaged.
@@ -50,39 +60,69 @@ func (e *echoes) expect(value []byte, standIn string) {
 	e.index().Add(mask.Value{Bytes: value, Secrecy: secrecy})
 }
 
-// expectEncoded hides a Basic login. The masker finds any value in base64 by itself, except for an ordinary word.
-func (e *echoes) expectEncoded(login []byte, written string) {
-	e.mu.RLock()
+// expectLogin notes a Basic login. The masker finds any value in base64 by itself, except for an ordinary word.
+func (e *echoes) expectLogin(login, written string) {
+	const maxLogins = 64
+	e.mu.Lock()
+	if len(e.logins) < maxLogins {
+		e.logins[login] = written
+	}
 	hasWeak := e.hasWeak
-	e.mu.RUnlock()
+	e.mu.Unlock()
 	if hasWeak {
-		e.expect(login, written)
+		e.expect([]byte(login), written)
 	}
 }
 
 // overwrite gives a plain copy its stand-in, so that a link to a next page or a cookie works when it is sent back.
 // A piece of a value, such as the rest of one whose first bytes a pause has let out, gets that piece of the stand-in.
-func (e *echoes) overwrite(echo []byte) {
+// That is not exact, since the piece may be a part of something else.
+func (e *echoes) overwrite(echo []byte) (exact bool) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	if standIn := e.standIns[string(echo)]; len(standIn) == len(echo) {
 		copy(echo, standIn)
-		return
+		return true
 	}
-	for value, standIn := range e.standIns {
-		if at := strings.Index(value, string(echo)); at >= 0 && len(standIn) == len(value) {
-			copy(echo, standIn[at:])
-			return
-		}
+	if overwritePiece(echo, e.logins) {
+		return true
 	}
-	copy(echo, bytes.Repeat([]byte{filler}, len(echo)))
+	if !overwritePiece(echo, e.standIns) {
+		copy(echo, bytes.Repeat([]byte{filler}, len(echo)))
+	}
+	return false
 }
 
-func (e *echoes) newStream() *mask.Stream {
-	if stream, ok := e.streams.Get().(*mask.Stream); ok {
-		return stream
+// overwritePiece reports whether echo is a piece of a text that was sent, and then makes it what the client wrote there.
+func overwritePiece(echo []byte, writtenFor map[string]string) bool {
+	for sent, written := range writtenFor {
+		if at := strings.Index(sent, string(echo)); at >= 0 && len(written) == len(sent) {
+			copy(echo, written[at:])
+			return true
+		}
 	}
-	return mask.Masker{Index: e.index(), Overwrite: e.overwrite}.NewStream(detect.Hint{})
+	return false
+}
+
+// echoStream is a masker that is used again, for one response after another.
+type echoStream struct {
+	*mask.Stream
+	report func(exact bool)
+}
+
+func (e *echoes) newStream() *echoStream {
+	stream, ok := e.streams.Get().(*echoStream)
+	if !ok {
+		stream = new(echoStream)
+		stream.Stream = mask.Masker{Index: e.index(), Overwrite: func(echo []byte) {
+			exact := e.overwrite(echo)
+			if stream.report != nil {
+				stream.report(exact)
+			}
+		}}.NewStream(detect.Hint{})
+	}
+	stream.report = e.report
+	return stream
 }
 
 // mask overwrites the echoes in a whole text, and returns it.

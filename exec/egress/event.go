@@ -27,6 +27,10 @@ const (
 	Refused Kind = "refused"
 	// LeftInBody is a stand-in that was sent as it is, in the field Place, which the pin does not name.
 	LeftInBody Kind = "left in body"
+	// Echoed is a response in which a value became its stand-in again. It has no Label.
+	Echoed Kind = "echoed"
+	// Damaged is a response in which an encoded or partial copy of a value was overwritten. It has no Label.
+	Damaged Kind = "overwritten in a response"
 	// Failed is a connection to a pinned host, or to the proxy in its place, that failed for Reason. It has no Label.
 	Failed Kind = "failed"
 )
@@ -43,9 +47,9 @@ type Event struct {
 	Reason string
 }
 
-// IsRefusal reports whether the proxy answered in the server's place because of a rule.
+// IsRefusal reports whether a rule kept the server's answer, or part of it, from the command.
 func (e Event) IsRefusal() bool {
-	return e.Kind == WrongHost || e.Kind == WrongPlace || e.Kind == Refused
+	return e.Kind == WrongHost || e.Kind == WrongPlace || e.Kind == Refused || e.Kind == Damaged
 }
 
 // Err returns the message for the user, with a hint. It is nil for a swap.
@@ -63,6 +67,11 @@ func (e Event) Err() error {
 	case LeftInBody:
 		return fault.New(fmt.Sprintf("the pin of %s does not name the place %s, so %s got the stand-in",
 			e.Label, e.Place, e.Host), pinPlace)
+	case Echoed:
+		return fmt.Errorf("a response from %s had a pinned secret in it, and the command got the stand-in there", e.Host)
+	case Damaged:
+		return fault.New(fmt.Sprintf("a response from %s had an encoded or partial copy of a pinned secret, which was overwritten", e.Host),
+			"if the command needs those very bytes, the user can end the pin with `pentect unpin`")
 	case Refused, Failed:
 	}
 	if e.Label != "" && e.Status == http.StatusBadGateway {
@@ -81,7 +90,7 @@ type Summary struct {
 	Used, Swapped bool
 	// Refusals are the first distinct events for which IsRefusal holds.
 	Refusals []Event
-	// Notes are the first distinct events of the kinds LeftInBody and Failed. They may explain a failure.
+	// Notes are the first distinct events of the kinds LeftInBody, Echoed and Failed.
 	Notes []Event
 	// Tunnelled are the first hosts that got a tunnel. The proxy cannot see whether one of them got a stand-in.
 	Tunnelled []bindings.Host

@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -11,9 +12,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"pentect/bindings"
 	"pentect/internal/fault"
+	"pentect/internal/urlpart"
 )
 
 // exchange is one request that the proxy can read, and its response.
@@ -30,6 +33,8 @@ type exchange struct {
 	swapped  []*Secret
 	refusals []Event
 	notes    []Event
+	// wasDamaged keeps a response with many echoes to one line of the log.
+	wasDamaged atomic.Bool
 }
 
 func (p *Proxy) newExchange(r *http.Request, target bindings.Host, isTLS bool) *exchange {
@@ -108,6 +113,14 @@ func (x *exchange) address(r *httputil.ProxyRequest) {
 	if x.isTLS {
 		r.Out.URL.Scheme = "https"
 	}
+	// A path with a character such as | would be escaped anew, which turns its %2F into a slash. Opaque is sent as it is.
+	if path := urlpart.WrittenPath(r.In.URL); path != r.In.URL.EscapedPath() {
+		r.Out.URL.Opaque = path
+		via, _ := x.proxy.upstream.proxyFor(x.target, "http") // sending fails with the same error
+		if strings.HasPrefix(path, "//") || !x.isTLS && via != nil {
+			r.Out.URL.Opaque = "//" + cmp.Or(r.In.Host, r.Out.URL.Host) + path
+		}
+	}
 	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
 		if values, ok := r.In.Header[name]; ok {
 			r.Out.Header[name] = values
@@ -134,7 +147,7 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	x.reportSent(response.StatusCode)
-	masked, err := echoes.maskResponse(response)
+	masked, err := echoes.reportingTo(func(exact bool) { x.reportEcho(exact, response.StatusCode) }).maskResponse(response)
 	if err != nil {
 		response.Body.Close()
 	}
@@ -147,6 +160,19 @@ func (x *exchange) reportSent(status int) {
 		events = append(events, x.event(Swapped, secret.Label))
 	}
 	for _, e := range events {
+		e.Status = status
+		x.proxy.journal.add(e)
+	}
+}
+
+// reportEcho keeps a changed response from passing for the server's own. An error page is no data that could be damaged.
+func (x *exchange) reportEcho(exact bool, status int) {
+	switch {
+	case status >= http.StatusBadRequest:
+	case exact:
+		x.proxy.journal.add(Event{Kind: Echoed, Host: x.target})
+	case !x.wasDamaged.Swap(true):
+		e := x.event(Damaged, "")
 		e.Status = status
 		x.proxy.journal.add(e)
 	}

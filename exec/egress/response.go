@@ -147,12 +147,12 @@ func (e *echoes) isClean(compressed []byte, codings []string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	stream := e.newStream()
-	before := stream.Report().Masked
+	isClean := true
+	stream := e.reportingTo(func(bool) { isClean = false }).newStream()
 	_, err = io.Copy(writerFunc(func(p []byte) { stream.Write(p) }), plain)
 	stream.Close()
-	defer e.streams.Put(stream)
-	return stream.Report().Masked == before, err
+	e.streams.Put(stream)
+	return isClean, err
 }
 
 type writerFunc func([]byte)

@@ -337,3 +337,40 @@ func TestWebSocketMessagesAreMaskedAcrossFragments(t *testing.T) {
 		t.Errorf("status %q; the server got %v", response.Status, f.last().Header)
 	}
 }
+
+func TestAChangedResponseIsReported(t *testing.T) {
+	account := "1" + rand.Text()[:15]
+	value := "sk_live_5" + account + strings.Repeat(newToken()[4:], 3)
+	login := base64.StdEncoding.EncodeToString([]byte(value + ":"))
+	for _, c := range []struct {
+		body   string
+		status int
+		want   Kind
+	}{
+		{"acct_" + account + " pk_live_5" + account + newToken()[4:], http.StatusOK, ""},
+		{"next?key=" + value, http.StatusOK, Echoed},
+		{"Basic " + login, http.StatusOK, Echoed},
+		{hex.EncodeToString([]byte(value)), http.StatusOK, Damaged},
+		{value[40:60] + " " + value[50:70], http.StatusOK, Damaged},
+		{"bad key " + value[40:60], http.StatusUnauthorized, ""},
+	} {
+		f := start(t, setup{value: value, handler: func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(c.status)
+			fmt.Fprint(w, c.body)
+		}})
+		r := f.request("/", "")
+		r.SetBasicAuth(f.secret.StandIn, "")
+		got, summary := f.do(r), f.Summary()
+		var kinds Kind
+		for _, e := range slices.Concat(summary.Refusals, summary.Notes) {
+			kinds += e.Kind
+		}
+		isPublic := c.want == "" && c.status == http.StatusOK
+		if kinds != c.want || (got.body == c.body) != isPublic || (len(summary.Refusals) > 0) != (c.want == Damaged) {
+			t.Errorf("%s came as %s, with %q", c.body, got.body, kinds)
+		}
+		if strings.HasPrefix(c.body, "Basic ") && got.body != r.Header.Get("Authorization") {
+			t.Errorf("the login came back as %s", got.body)
+		}
+	}
+}

@@ -6,8 +6,6 @@ import (
 	"io"
 	"sync"
 	"time"
-
-	"pentect/broker/mask"
 )
 
 const (
@@ -50,7 +48,7 @@ type maskedStream struct {
 	echoes *echoes
 	source io.Reader
 	isLive bool
-	stream *mask.Stream
+	stream *echoStream
 	buffer []byte
 	// pending has the result of a read that outlasted quietTime.
 	pending chan readResult

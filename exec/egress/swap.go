@@ -121,7 +121,7 @@ func (x *exchange) swapHead() {
 		}
 	}
 	r.URL.RawQuery = x.swapForm(r.URL.RawQuery, bindings.QueryPlace, refuseIt)
-	if path := r.URL.EscapedPath(); x.hasStandIn(path) {
+	if path := urlpart.WrittenPath(r.URL); x.hasStandIn(path) {
 		r.URL.RawPath = x.swap(path, spot{bindings.PathPlace, refuseIt, urlpart.Path.Encode})
 		r.URL.Path, _ = url.PathUnescape(r.URL.RawPath) // both parts were escaped here
 	}
@@ -140,7 +140,7 @@ func (x *exchange) swapHeader(name, value string) string {
 		return value
 	}
 	encoded := base64.StdEncoding.EncodeToString([]byte(swapped))
-	x.proxy.echoes.expectEncoded([]byte(encoded), value[len(scheme):])
+	x.proxy.echoes.expectLogin(encoded, value[len(scheme):])
 	return scheme + encoded
 }
 

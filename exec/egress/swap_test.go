@@ -154,3 +154,17 @@ func TestARedirectIsJudgedAfresh(t *testing.T) {
 		t.Errorf("status %d at %s", got.StatusCode, got.Request.URL)
 	}
 }
+
+func TestAPathIsSentAsItWasWritten(t *testing.T) {
+	for _, http1 := range []bool{false, true} {
+		f := start(t, setup{http1: http1, places: []bindings.Place{"path"}})
+		for _, path := range []string{"/group%2Fapp/auth0|42", `/{a}%2f"é"^`, "/%2F|/bot$S", "/%7e;a=b"} {
+			r := f.request("/?q=a|b", "", bearer)
+			r.URL.Opaque = f.fill(path)
+			f.do(r)
+			if got, want := f.last().RequestURI, f.fill(strings.ReplaceAll(path, "$S", "$V"))+"?q=a|b"; got != want {
+				t.Errorf("the server got %s, want %s", got, want)
+			}
+		}
+	}
+}

@@ -3,7 +3,9 @@ package urlpart
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"net/url"
 	"strings"
 )
 
@@ -99,3 +101,6 @@ func IsEncoded(text []byte) bool {
 	}
 	return len(parts) > 1 && !bytes.ContainsAny(text, ends+"?#@")
 }
+
+// WrittenPath returns a parsed URL's path as it was written. EscapedPath does not, if that was not all escaped.
+func WrittenPath(u *url.URL) string { return cmp.Or(u.RawPath, u.EscapedPath()) }

@@ -95,7 +95,9 @@ func TestEchoesNeverReachTheClient(t *testing.T) {
 		}
 		fmt.Fprintf(out, "data: %s\n\n", text)
 	})
-	o.expectSwap(curl + "-i --compressed 'https://api.example.com/echo/{plain,gzip,events,gzip-events}'")
+	result := o.run(curl + "-i --compressed 'https://api.example.com/echo/{plain,gzip,events,gzip-events}' >received")
+	result.Refused(t, "had an encoded or partial copy", "the command got the stand-in there")
+	o.expectNoFileHasTheValue()
 	received := o.Read("received")
 	harness.Equal(t, strings.Count(received, o.Read("stand-in")), 8)
 	for _, spelling := range spellings(o.value) {

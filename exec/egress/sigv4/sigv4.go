@@ -21,6 +21,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pentect/internal/urlpart"
 )
 
 const (
@@ -118,7 +120,7 @@ func (s Signature) compute(secretKey []byte, r *http.Request, payload string) st
 
 // canonicalPath is the path as it is sent for S3. For other services it is normalised and escaped once more.
 func (s Signature) canonicalPath(u *url.URL) string {
-	sent := cmp.Or(u.EscapedPath(), "/")
+	sent := cmp.Or(urlpart.WrittenPath(u), "/")
 	if slices.Contains([]string{"s3", "s3express", "s3-outposts", "s3-object-lambda"}, s.Service) {
 		return sent
 	}
