@@ -74,6 +74,9 @@ func movePostgres(c *command, words []word, database int, settings map[string]st
 			c.keepFlags(w)
 			c.moveToEnv(postgresVariable(keyword), w.value)
 		case c.call.name == "psql" && w.is("-c --command") && w.isSecret():
+			if copiesFromStdin(w.value) {
+				return c.refuse(w.label, "COPY FROM STDIN cannot share a -c with a secret; put the secret in a -c of its own, before it")
+			}
 			c.keepFlags(w)
 			c.addFile("--file=", psqlScript(w.value))
 		default:

@@ -239,11 +239,12 @@ var programs = []program{
 			{At: "-v --assign", Form: keyValue, Args: "-f {file}", Text: "BEGIN { {key} = {quoted} }\n", Unless: `\\`}},
 		hint: `PROGRAM can take a secret in its program or -v. ENVIRON["NAME"] gives any value unchanged:  NAME="$REF" PROGRAM …`},
 	{names: "jq gojq", code: "--filter",
-		syntax: syntax{valued: "fL", flags: jqFlags, pairs: "--arg --argjson --rawfile --slurpfile", script: "--filter -f --from-file"},
+		syntax: syntax{valued: "fL", flags: jqFlags, pairs: jqPairs, script: "--filter -f --from-file"},
 		moves:  []move{{At: "--arg", Args: "--rawfile {key} {file}"}, {At: "--filter", Args: "-f {file}"}},
 		hint:   `PROGRAM can take a secret in its filter or --arg. For JSON:  --arg name "$REF" '$name | fromjson'`},
-	{names: "yq", code: "--expression", syntax: syntax{valued: "Iop", flags: jqFlags + " inplace", script: "--expression --from-file"},
-		moves: []move{{At: "--expression", Args: "--from-file {file}"}}, hint: "yq can take a secret in its expression"},
+	{names: "yq", code: "--expression", syntax: syntax{valued: "Iop", flags: jqFlags + " inplace", pairs: jqPairs, script: "--expression --from-file"},
+		moves: []move{{At: "--arg", Args: "--rawfile {key} {file}"}, {At: "--expression", Args: "--from-file {file}"}},
+		hint:  "yq can take a secret in its expression"},
 	{names: "yq", commands: "e, eval, ea, eval-all"},
 	{names: "echo printf", hint: `the shell's own PROGRAM starts no process:  pentect exec 'PROGRAM … "$REF"'`},
 	{names: "printenv", reads: anyOperand},
@@ -300,6 +301,7 @@ const (
 	grepFlags = `basic-regexp binary byte-offset color colour count dereference-recursive extended-regexp files-with-matches
 		files-without-match fixed-strings ignore-case initial-tab invert-match line-buffered line-number line-regexp null null-data
 		only-matching perl-regexp quiet recursive silent text with-filename word-regexp`
+	jqPairs = "--arg --argjson --rawfile --slurpfile"
 	jqFlags = `args ascii-output color-output compact-output exit-status join-output jsonargs monochrome-output null-input raw-input
 		raw-output raw-output0 seq slurp sort-keys stream tab unbuffered`
 	kubectlFlags  = "all all-namespaces append-hash dry-run insecure-skip-tls-verify local overwrite rm save-config stdin tty"

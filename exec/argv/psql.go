@@ -48,3 +48,8 @@ func psqlScript(command string) string {
 	}
 	return "\\set pentect_stop :ON_ERROR_STOP\n\\set ON_ERROR_STOP on\n" + command + "\n\\set ON_ERROR_STOP :pentect_stop\n"
 }
+
+// copiesFromStdin reports whether a command reads rows from where it came from itself. In a script, that is the script.
+func copiesFromStdin(command string) bool {
+	return matches(`(?is)\bcopy\b.*\b(stdin|from\s+stdout)\b`, command)
+}

@@ -6,7 +6,7 @@ source "$(dirname "$0")/../lib.sh"
 
 status=0
 apt_install gawk gh gnupg httpie jq make mawk openssl parallel perl php-cli python3-pip ripgrep ruby sshpass twine \
-  unzip wget zip || status=1
+  unzip wget yq zip || status=1
 conda_install awscli=2.36.47 aws || status=1
 conda_install docker-cli=29.5.2 docker || status=1
 conda_install kubernetes-client=1.34.3 kubectl || status=1

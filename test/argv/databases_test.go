@@ -36,7 +36,12 @@ func TestPostgres(t *testing.T) {
 		`psql -Xqc "create table once (key text default '$PENTECT_TOKEN'); select 1/0" || psql -XAtc "select to_regclass('once') is null"`,
 		`psql -XAt -v key="$PENTECT_PW" <<<"select :'key'"`,
 		`createdb --maintenance-db="user=app password=$PENTECT_TOKEN" other || echo refused`,
+		`echo 7 | psql -XAt -c "create temp table t (n int); set app.key = '$PENTECT_TOKEN'" -c 'copy t from stdin' -c 'table t'`,
+		`echo 7 | psql -XAt -c 'create temp table t (n text)' -c "\copy t from pstdin where n <> '$PENTECT_TOKEN'" -c 'table t'`,
 	)
+	for _, command := range []string{`set app.key = '$PENTECT_TOKEN'; COPY t FROM STDIN`, `\copy t from stdin where n <> '$PENTECT_TOKEN'`} {
+		b.Run("exec", `echo 7 | psql -c "`+command+`"`).Refused(t, "a -c of its own")
+	}
 }
 
 func TestMariaDB(t *testing.T) {

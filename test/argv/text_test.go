@@ -28,7 +28,7 @@ func TestInlineCode(t *testing.T) {
 
 func TestTextTools(t *testing.T) {
 	b := newBench(t)
-	b.need("gawk", "mawk", "jq", "rg")
+	b.need("gawk", "mawk", "jq", "yq", "rg")
 	b.Write("template", "a __KEY__ b\nlast\n")
 	b.Write("rule.awk", `BEGIN { print key }`)
 	b.Write("haystack", "one\nthe "+b.password+" here\n"+b.token+"\n")
@@ -38,6 +38,7 @@ func TestTextTools(t *testing.T) {
 		`sed --quiet -- "s/__KEY__/$PENTECT_TOKEN/p" <template`,
 		`gawk -F ' ' -v n=1 -v key="$PENTECT_TOKEN" '{ print $n, key }' template`,
 		`mawk -f rule.awk -v "key=$PENTECT_TOKEN"; mawk "{ sub(/__KEY__/, \"$PENTECT_TOKEN\") } 1" <template`,
+		`echo 'a: 1' | yq -y --arg key "$PENTECT_PW" '.key = $key'`,
 		`jq -n --arg a 1 --arg key "$PENTECT_PW" '{$a, $key, named: $ARGS.named}'`,
 		`echo '{"a": 1}' | jq --compact-output ".key = \"$PENTECT_TOKEN\"" --arg key "$PENTECT_PW"`,
 		`rg --hidden -nF "$PENTECT_PW" haystack; rg -c -e one -e "$PENTECT_TOKEN" -- haystack; rg -- "$PENTECT_TOKEN" <haystack`,
