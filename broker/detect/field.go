@@ -192,12 +192,24 @@ func judge(p *probe, f field, start, end int, quoted bool) {
 	case start >= end:
 	case endsFold(name, "pin") && !all(value, isDigit) && !LooksRandom(value): // a chip's
 	case endsFold(name, "mnemonic") && bytes.Count(value, []byte(" ")) < 5 && !isGenerated(value): // an instruction's
+	case equalFold(name, "pass") && countsTests(p, f, start, end):
 	case all(value, isHex) && endsFold(p.before(f.start, len("checksum/")), "checksum/"): // Helm's annotation
 	case p.has(start, pemBegin):
 		findPrivateKey(p, start, p.label(f))
 	case f.admits(p.plain(start, end), quoted):
 		p.report(start, end, p.label(f))
 	}
+}
+
+// countsTests reports whether the value is a number in a test run's summary: "# pass 1234" or "pass: 1234, fail: 0".
+func countsTests(p *probe, f field, start, end int) bool {
+	const maxDigits = 6
+	if end-start > maxDigits || !all(p.slice(start, end), isDigit) {
+		return false
+	}
+	next := p.run(end, oneOf(" ,|;"), 4)
+	isSummaryLine := wordList(" # ℹ ").has(bytes.TrimSpace(p.lineBefore(f.start, maxIndent)))
+	return isSummaryLine || wordList(" fail failed skip skipped ").has(p.slice(next, p.run(next, isLetter, 8)))
 }
 
 // afterScheme returns the start of the credentials in a value such as Bearer ….
