@@ -90,7 +90,8 @@ func errFound(finds []scan.Find) error {
 	var stored, detected string
 	for _, find := range finds {
 		if find.Stored {
-			stored = "if a stored value is no secret, say so with `pentect plain NAME`\n"
+			// A name would do for a whole value, but for a part it would make the whole secret plain.
+			stored = "if a stored one is no secret, give `pentect plain` the handle that `pentect read FILE` shows in its place\n"
 		} else {
 			detected = "if a detected one is no secret, put pentect:allow in a comment on its line, or list its file in " + scan.AcceptFile
 		}
