@@ -422,3 +422,19 @@ func TestPassphraseSplitOverLines(t *testing.T) {
 		t.Errorf("a pause shows only %q", shown)
 	}
 }
+
+// Without a bound on a walk's readings, these take minutes.
+func TestValueWithALongRunOfEscapes(t *testing.T) {
+	for _, unit := range []string{`\`, `'`, `"`, `\"`, "%25", "&amp;", "+", "\r", "\x00", "| "} {
+		s := newSession()
+		value := "Xk29" + strings.Repeat(unit, 2000) + "dkQ7"
+		s.set("VALUE", value)
+		for _, spelled := range []string{value, jsonEscape(value)} {
+			text := "a " + spelled + " b\n"
+			masked := s.mask(text)
+			if strings.Contains(shape(masked), "Xk29") || s.resolve(masked) != text {
+				t.Errorf("%q: got %.80q", unit, shape(masked))
+			}
+		}
+	}
+}

@@ -12,6 +12,10 @@ const (
 	// the same text mean a value that repeats itself, which would take quadratic time.
 	longWalk   = 64
 	maxRepeats = 8
+	// A walk may try spareThreads readings, and threadsPerByte more for each byte that it has reached. Only a value
+	// with a long run of backslashes or quotes needs more, since every way to pair those up is a reading.
+	spareThreads   = 4096
+	threadsPerByte = 32
 	// maxSkips is how many things that are not part of the secret can come between two of its bytes.
 	maxSkips = 12
 	// minWrapped is the length of the shortest value that is matched through a line wrap.
@@ -93,8 +97,12 @@ func (w *walker) walk(kind domain, start int) {
 	if kind != domainWindow {
 		t.sum = w.index.salts[kind]
 	}
-	for {
+	for reached := start; ; {
 		w.follow(&t)
+		reached = max(reached, t.at)
+		if w.pushed > spareThreads+threadsPerByte*(reached-start) {
+			w.giveUp(reached)
+		}
 		if len(w.stack) == 0 {
 			break
 		}

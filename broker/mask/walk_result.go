@@ -130,6 +130,17 @@ func (w *walker) countRepeat() {
 	}
 }
 
+// giveUp ends a walk that has too many readings, and hides all that any of them has matched.
+func (w *walker) giveUp(reached int) {
+	clear(w.stack)
+	w.stack = w.stack[:0]
+	w.matches = append(w.matches, match{start: w.start, end: reached, significant: w.start, entry: noEntry, piece: true})
+	w.repeats[w.kind].skipTo = reached
+	if w.more && reached == len(w.text) {
+		w.partials = append(w.partials, partial{w.start, w.start, holdAlways})
+	}
+}
+
 // open records that the text ends before t is decided. inEscape says that it ends inside one.
 func (w *walker) open(t *thread, inEscape bool) {
 	if t.complete && !w.canGoOn(t) {
