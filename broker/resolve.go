@@ -166,10 +166,40 @@ func (r *resolver) references(block []byte) (found []reference, err error) {
 	case r.Template && err != nil:
 		return nil, err
 	case r.Template:
+		r.warnOfBareNames(block)
 		found = append(found, names...)
 		slices.SortFunc(found, func(a, b reference) int { return a.start - b.start })
 	}
 	return found, nil
+}
+
+// warnOfBareNames points out each $PENTECT_NAME that the session knows. It is not filled in, since a script may
+// mean its variable.
+func (r *resolver) warnOfBareNames(block []byte) {
+	var refs []bindings.Ref
+	for _, after := range bytes.Split(block, []byte("$"+bindings.Prefix))[1:] {
+		ref, ok := bindings.ParseVariable(bindings.Prefix + string(after[:variableSize(after)]))
+		if ok && len(refs) < askedAtOnce && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	if len(refs) == 0 {
+		return
+	}
+	entries, _ := r.client.Peek(refs) // only the warning depends on them
+	for i, entry := range entries {
+		if entry.State != store.Unknown {
+			r.client.session.Warn(fmt.Sprintf("$%s stays as it is; write ${%[1]s} to have it filled in", refs[i].Binding()))
+		}
+	}
+}
+
+// variableSize returns how many bytes at the start of text can continue a variable's name.
+func variableSize(text []byte) (size int) {
+	for size < len(text) && bindings.IsVariableName("_"+string(text[size])) {
+		size++
+	}
+	return size
 }
 
 // hasWideReferences reports whether block is UTF-16 with references, as Windows PowerShell's > would save a template.
@@ -194,9 +224,7 @@ func findBindings(text []byte) (found []reference, err error) {
 		}
 		start := at + skip
 		at = start + len(opening)
-		for at < len(text) && bindings.IsVariableName("_"+string(text[at])) {
-			at++
-		}
+		at += variableSize(text[at:])
 		ref, ok := bindings.ParseVariable(string(text[start+len("${") : at]))
 		switch {
 		case ok && bytes.HasPrefix(text[at:], []byte("}")):

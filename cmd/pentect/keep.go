@@ -180,7 +180,7 @@ func keepStored(client *broker.Client, stored []broker.Entry, mode broker.KeepMo
 	var replaced, skipped []string
 	for i, entry := range entries {
 		isKept := entry.Source == store.SourceKept
-		if entry.Displaced == store.SourceKept {
+		if isKept && entry.Displaced == store.SourceKept { // a value of the session only hides the kept one
 			replaced = append(replaced, entry.Name)
 		}
 		if !isKept && mode == broker.KeepAll {

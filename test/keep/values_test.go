@@ -210,3 +210,18 @@ func TestKeepingOutsideEveryProject(t *testing.T) {
 	gives(nowhere, "TOKEN", value)
 	use(s, "TOKEN").Refused(t)
 }
+
+func TestAValueForTheSessionReplacesNoKeptOne(t *testing.T) {
+	s, current := withKeyFile(t), harness.Token()
+	s.Keep("K", harness.Token())
+	harness.Contains(t, s.Feed(current, "set", "K").Stderr, "replaced the kept value")
+	for _, flag := range []string{"--no-keep", "--ttl=1h"} {
+		stderr := s.Feed(harness.Token(), "set", flag, "K").Stderr
+		harness.Contains(t, stderr, "only in this session")
+		harness.Lacks(t, stderr, "--undo")
+		s.OK("stop")
+		harness.Lacks(t, s.Feed("K="+harness.Token(), "import", flag, "-").Stderr, "--undo")
+		s.OK("stop")
+		gives(s, "K", current)
+	}
+}
