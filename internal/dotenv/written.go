@@ -9,14 +9,15 @@ type Written struct {
 	Text    []byte
 	Literal bool
 	Line    int
-	// Comments are the lines right above the assignment and then the comment behind it, each without its '#'.
-	Comments [][]byte
 }
 
 // Comment is a comment's text, without its '#'.
 type Comment struct {
 	Text []byte
 	Line int
+	// Key is that of the assignment right below the comment's block or, if Behind is set, on its line. It may be "".
+	Key    string
+	Behind bool
 }
 
 // Written returns the file's assignments and all of its comments, both in order.
@@ -25,7 +26,7 @@ func (f *File) Written() (assignments []Written, comments []Comment) {
 	note := func(text []byte, line int) (found bool) {
 		text, found = bytes.CutPrefix(bytes.TrimSpace(text), []byte("#"))
 		if found {
-			comments = append(comments, Comment{bytes.TrimSpace(text), line})
+			comments = append(comments, Comment{Text: bytes.TrimSpace(text), Line: line})
 		}
 		return found
 	}
@@ -43,11 +44,10 @@ func (f *File) Written() (assignments []Written, comments []Comment) {
 		start := readUpTo(a.line)
 		note(firstLine(f.text[a.end:]), a.endLine)
 		next = a.endLine + 1
-		written := Written{Key: a.key, Text: a.text, Literal: a.quote == '\'', Line: a.line}
-		for _, comment := range comments[start:] {
-			written.Comments = append(written.Comments, comment.Text)
+		for i := start; i < len(comments); i++ {
+			comments[i].Key, comments[i].Behind = a.key, comments[i].Line == a.endLine
 		}
-		assignments = append(assignments, written)
+		assignments = append(assignments, Written{Key: a.key, Text: a.text, Literal: a.quote == '\'', Line: a.line})
 	}
 	readUpTo(len(lines) + 1)
 	return assignments, comments

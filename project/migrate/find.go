@@ -28,8 +28,8 @@ type source struct {
 	sum         [sha256.Size]byte
 	file        *dotenv.File
 	assignments []dotenv.Written
-	comments    []dotenv.Comment
-	commentsOf  map[string][][]byte
+	comments    []comment
+	commentsOf  map[string][]comment
 }
 
 // folder is one that gets a manifest. Its sources are in the order in which they override each other.
@@ -154,11 +154,7 @@ func (s *source) read() error {
 	defer clear(text)
 	s.sum = sha256.Sum256(text)
 	s.file, err = dotenv.Scan(text, manifest.Printable(s.path))
-	s.assignments, s.comments = s.file.Written()
-	s.commentsOf = map[string][][]byte{}
-	for _, a := range s.assignments {
-		s.commentsOf[a.Key] = append(s.commentsOf[a.Key], a.Comments...)
-	}
+	s.judgeComments()
 	if s.example {
 		return nil // it may well say KEY=<your key "here">
 	}

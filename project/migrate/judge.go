@@ -13,7 +13,6 @@ import (
 	"pentect/broker"
 	"pentect/broker/detect"
 	"pentect/broker/mask"
-	"pentect/internal/dotenv"
 	"pentect/project/manifest"
 )
 
@@ -22,9 +21,12 @@ type judge struct {
 	client *broker.Client
 	// secrets are those of all the files. No setting or description may have one in it.
 	secrets [][]byte
+	// values are those of all the keys, of which none is lost.
+	values [][]byte
 }
 
 func (j *judge) learn(a *assignment) {
+	j.values = append(j.values, a.value)
 	if a.err == nil && detect.Classify(a.Key, a.value) == detect.Secret && !detect.IsTrivial(a.value) {
 		j.secrets = append(j.secrets, a.value)
 	}
@@ -72,7 +74,7 @@ func (j *judge) mayCommit(key string, template manifest.Template, byLabel map[st
 	return harmless && j.isSetting(key, []byte(address.String()))
 }
 
-// holdsSecret asks the broker too, which knows the detectors and what the user has stored.
+// holdsSecret asks the broker too, which knows what the user has stored.
 func (j *judge) holdsSecret(text []byte) bool {
 	if slices.ContainsFunc(j.secrets, func(secret []byte) bool { return bytes.Contains(text, secret) }) {
 		return true
@@ -105,72 +107,4 @@ func withoutNumberedWords(text []byte) []byte {
 		return text // and no copy is left to wipe
 	}
 	return numberedWord().ReplaceAll(text, []byte("word$1"))
-}
-
-// description returns the comments of the first file that has harmless ones for key. Examples come first, since
-// they are written for others to read. A local file's never count.
-func (j *judge) description(f *folder, key string) string {
-	for _, examples := range []bool{true, false} {
-		for _, s := range f.sources {
-			if s.example != examples || s.local {
-				continue
-			}
-			if text := j.prose(s.commentsOf[key]); text != "" {
-				return text
-			}
-		}
-	}
-	return ""
-}
-
-// prose joins comments into one line, without rulers and without the assignments that were commented out.
-func (j *judge) prose(comments [][]byte) string {
-	var words []string
-	for _, comment := range comments {
-		if bytes.ContainsRune(comment, '=') {
-			words = nil // what stood above it was about that key, or a heading
-			continue
-		}
-		comment = bytes.Trim(comment, "#-*_~ \t")
-		if !utf8.Valid(comment) || j.commentHasSecret(comment) || hasPasswordLikeWord(comment) || quotesPassword(comment) {
-			return ""
-		}
-		words = append(words, strings.Fields(string(comment))...)
-	}
-	if len(words) == 1 && !strings.Contains(words[0], "://") {
-		return "" // a heading, such as "Database", or a value
-	}
-	return strings.Join(words, " ")
-}
-
-// quotesPassword reports whether a comment may give a value away, as in "old password: opensesame".
-func quotesPassword(comment []byte) bool {
-	words := strings.Fields(strings.ToLower(string(comment)))
-	if len(words) < 2 || strings.Contains(words[len(words)-1], "://") {
-		return false
-	}
-	before := words[len(words)-2]
-	return strings.HasSuffix(before, ":") || slices.Contains([]string{"is", "was", "password"}, before)
-}
-
-// commentHasSecret reports whether a comment has a secret in it, such as a key that was commented out.
-func (j *judge) commentHasSecret(comment []byte) bool {
-	return j.holdsSecret(comment) || len(secretsIn(comment)) > 0
-}
-
-// secretsIn returns what is a secret by its shape, or by the key that it is assigned to.
-func secretsIn(comment []byte) (secrets [][]byte) {
-	pairs, _ := dotenv.Parse(bytes.TrimLeft(comment, "# \t")) // most comments are no assignment
-	for _, pair := range pairs {
-		if !bytes.HasPrefix(pair.Value, []byte("op://")) && detect.Classify(pair.Key, pair.Value) == detect.Secret {
-			return [][]byte{pair.Value}
-		}
-	}
-	const shortest = 12
-	for word := range bytes.FieldsSeq(comment) {
-		if len(pairs) == 0 && len(word) >= shortest && hasPasswordLikeWord(word) && detect.Classify("", word) == detect.Secret {
-			secrets = append(secrets, word)
-		}
-	}
-	return secrets
 }

@@ -136,7 +136,7 @@ func (p *Plan) planFolder(f *folder, stacks map[store.Place][]*variable) error {
 	for _, s := range f.sources {
 		if !s.example {
 			p.Files = append(p.Files, s.path)
-			p.findUnusedSecrets(s)
+			p.findUnusedSecrets(f, s)
 			if slices.ContainsFunc(p.Values, func(v Value) bool { return v.Path == s.path }) && isTracked(s.path) {
 				p.note(s.path, "is in git, whose history keeps its secrets; rotate them")
 			}
@@ -196,21 +196,18 @@ func (p *Plan) findGrants(m *Manifest) error {
 }
 
 // findUnusedSecrets finds those that no program gets, and that the file may have the only copy of.
-func (p *Plan) findUnusedSecrets(s *source) {
-	const lost = "has a secret that is %s, and would be lost; delete it, or store it with `pentect set --keep`"
-	isUnknown := func(secret []byte) bool {
-		return !slices.ContainsFunc(p.judge.secrets, func(known []byte) bool { return bytes.Equal(known, secret) })
-	}
-	for _, comment := range s.comments {
-		if slices.ContainsFunc(secretsIn(comment.Text), isUnknown) {
-			p.obstruct(s.path, comment.Line, fmt.Sprintf(lost, "in a comment"))
+func (p *Plan) findUnusedSecrets(f *folder, s *source) {
+	const lost = "%s, which would be lost; store it with `pentect set --keep NAME` if you need it, and delete it there"
+	for _, c := range s.comments {
+		if p.judge.wouldBeLost(f, c) {
+			p.obstruct(s.path, c.line, fmt.Sprintf(lost, "may have a secret in a comment"))
 		}
 	}
 	last := map[string]dotenv.Written{}
 	for _, a := range s.assignments {
 		earlier, twice := last[a.Key]
-		if twice && detect.Classify(a.Key, earlier.Text) == detect.Secret && !bytes.Equal(earlier.Text, a.Text) {
-			p.obstruct(s.path, earlier.Line, fmt.Sprintf(lost, "overridden further down"))
+		if twice && detect.Classify(a.Key, earlier.Text) != detect.Plain && !placeholder().Match(earlier.Text) && !bytes.Equal(earlier.Text, a.Text) {
+			p.obstruct(s.path, earlier.Line, fmt.Sprintf(lost, "has a secret that is overridden further down"))
 		}
 		last[a.Key] = a
 	}
@@ -226,7 +223,7 @@ func (p *Plan) obstruct(path string, line int, text string) {
 
 // Wipe zeroes the files' texts and the values.
 func (p *Plan) Wipe() {
-	store.Wipe(p.judge.secrets)
+	store.Wipe(p.judge.values)
 	for _, value := range p.Values {
 		store.Wipe([][]byte{value.bytes, value.overridden})
 	}

@@ -212,3 +212,32 @@ func TestATeammateNeedsNoPersonalKeyAndLearnsOfEachFolder(t *testing.T) {
 	s.Bash("cd api; pentect run -- true").Refused(t, "the command needs A_TOKEN\n")
 	s.Bash("cd web; pentect run -- true").Refused(t, "the command needs B_TOKEN\n")
 }
+
+func TestACommentWithASecretIsNeitherCommittedNorRemoved(t *testing.T) {
+	for secret, text := range map[string]string{
+		"48219937":   "# 2FA backup codes: 48219937 11204456\nPORT=1",
+		"changeme":   "# Where it listens\n# admin login is admin / changeme\nPORT=1",
+		"hunter2":    "PORT=1\n\n# root password: hunter2",
+		"sunshine":   "#DB_PASSWORD=sunshine\nPORT=1",
+		"opensesame": "DB_PASSWORD=postgres # opensesame",
+	} {
+		t.Run(secret, func(t *testing.T) {
+			s := repository(t)
+			s.Write(".env", text+"\n")
+			result := s.Run("init", "--yes", "--remove-plaintext")
+			harness.Equal(t, result.Status, 125)
+			harness.Contains(t, result.Stdout, "may have a secret in a comment")
+			harness.Lacks(t, s.Read("pentect.toml")+result.Stdout+result.Stderr, secret)
+			harness.Contains(t, s.Read(".env"), secret)
+		})
+	}
+}
+
+func TestACommentThatLosesNothingIsNoObstacle(t *testing.T) {
+	s, token := repository(t), harness.Token()
+	const example = "# DATABASE_URL=mysql://app:!ChangeMe!@db/app\n\n"
+	s.Write(".env.example", example)
+	s.Write(".env", example+"# the token is "+token+"\nA_TOKEN="+token+"\n# Default: info\nLOG_LEVEL=warn\n")
+	s.OK("init", "--yes", "--remove-plaintext")
+	harness.Contains(t, s.Read("pentect.toml"), "A_TOKEN = {}", `description = "Default: info"`)
+}

@@ -1,0 +1,81 @@
+package migrate
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// comment is a comment's text, and what in it may be a secret. That one judgement keeps it out of the manifest, and
+// keeps its file from being removed.
+type comment struct {
+	text    []byte
+	line    int
+	secrets []string
+}
+
+// judgeComments reads each comment with its key, and with a line above that leads up to it, such as "backup codes:".
+func (s *source) judgeComments() {
+	assignments, comments := s.file.Written()
+	s.assignments, s.commentsOf = assignments, map[string][]comment{}
+	for _, a := range assignments {
+		s.commentsOf[a.Key] = nil
+	}
+	for i, c := range comments {
+		text := string(c.Text)
+		if i > 0 && comments[i-1].Line == c.Line-1 && len(s.comments[i-1].secrets) == 0 {
+			if above := string(comments[i-1].Text); strings.HasSuffix(above, ":") || strings.HasSuffix(above, " is") {
+				text = above + " " + strings.TrimLeft(text, "-* ")
+			}
+		}
+		judged := comment{c.Text, c.Line, append(secretsIn(text), secretsBeside(c.Key, text, c.Behind)...)}
+		s.comments, s.commentsOf[c.Key] = append(s.comments, judged), append(s.commentsOf[c.Key], judged)
+	}
+}
+
+// description returns the comments of the first file that has harmless ones for key. Examples come first, since
+// they are written for others to read. A local file's never count.
+func (j *judge) description(f *folder, key string) string {
+	for _, examples := range []bool{true, false} {
+		for _, s := range f.sources {
+			if s.example != examples || s.local {
+				continue
+			}
+			if text := j.prose(s.commentsOf[key]); text != "" {
+				return text
+			}
+		}
+	}
+	return ""
+}
+
+// prose joins comments into one line, without rulers and without the assignments that were commented out.
+func (j *judge) prose(comments []comment) string {
+	var words []string
+	for _, c := range comments {
+		if bytes.ContainsRune(c.text, '=') {
+			words = nil // what stood above it was about that key, or a heading
+			continue
+		}
+		if !utf8.Valid(c.text) || len(c.secrets) > 0 || j.holdsSecret(c.text) {
+			return ""
+		}
+		words = append(words, strings.Fields(string(bytes.Trim(c.text, "#-*_~ \t")))...)
+	}
+	if len(words) == 1 && !strings.Contains(words[0], "://") {
+		return "" // a heading, such as "Database"
+	}
+	return strings.Join(words, " ")
+}
+
+// wouldBeLost reports whether a comment may have the only copy of a secret. An example file is not removed.
+func (j *judge) wouldBeLost(f *folder, c comment) bool {
+	isUnknown := func(secret string) bool {
+		return !slices.ContainsFunc(j.values, func(value []byte) bool { return string(value) == secret })
+	}
+	hasIt := func(s *source) bool {
+		return s.example && slices.ContainsFunc(s.comments, func(other comment) bool { return bytes.Equal(other.text, c.text) })
+	}
+	return slices.ContainsFunc(c.secrets, isUnknown) && !slices.ContainsFunc(f.sources, hasIt)
+}
