@@ -16,6 +16,7 @@ import (
 	"pentect/internal/fault"
 	"pentect/project/ask"
 	"pentect/project/manifest"
+	"pentect/project/migrate"
 	"pentect/project/supply"
 )
 
@@ -114,6 +115,7 @@ func checkNames(a *app) (checkReport, error) {
 	if err != nil {
 		return checkReport{}, err
 	}
+	migrate.WarnOfStale(client)
 	report := checkReport{Profile: client.Place().Profile, Names: make([]nameReport, len(names))}
 	for i, entry := range entries {
 		report.Names[i] = reportName(names[i], entry)

@@ -140,6 +140,9 @@ func printValues(values []migrate.Value) {
 		if value.Frozen {
 			value.Name += " (as it expands now)"
 		}
+		if value.Edited {
+			value.Name += " (edited since the last init)"
+		}
 		names[origin] = append(names[origin], value.Name)
 	}
 	fmt.Println("Keep these values in the encrypted store:")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"pentect/project/migrate"
 	"pentect/project/supply"
 	"pentect/shellhook/wrapper"
 )
@@ -35,6 +36,7 @@ func (c *runCmd) Run(a *app) error {
 		client.Session().Refused("a reference cannot be injected")
 		return err
 	}
+	migrate.WarnOfStale(client)
 	if options.Environ, err = supply.Environ(client, unset); err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"pentect/internal/fault"
 	"pentect/internal/prompt"
 	"pentect/internal/textfile"
+	"pentect/project/migrate"
 )
 
 type setCmd struct {
@@ -73,6 +74,7 @@ func (c *setCmd) Run(a *app) error {
 	warnOfAwkwardNames(client.Session(), entries)
 	warnIfVisible(client.Session(), entries[0])
 	noteSessionOnly(client, entries, mode)
+	migrate.WarnOfStale(client)
 	_, err = fmt.Println(entries[0].Handle)
 	return err
 }

@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,7 +20,7 @@ import (
 )
 
 // Apply keeps the values and then writes the manifests, so that none declares a name before it has its value.
-// It replaces nothing, so it can be done again after a failure. If the folder only now becomes a project, it calls
+// It can be done again after a failure. If the folder only now becomes a project, it calls
 // connect for a client of that project's session.
 func (p *Plan) Apply(connect func() (*broker.Client, error)) (err error) {
 	if p.client.Session().Project == "" {
@@ -49,7 +50,7 @@ func (p *Plan) Apply(connect func() (*broker.Client, error)) (err error) {
 			return err
 		}
 	}
-	return p.forgetImported()
+	return cmp.Or(p.writeRecords(false), p.forgetImported())
 }
 
 func (p *Plan) addOverrides() error {
@@ -88,7 +89,7 @@ func (v Value) kept(value []byte) broker.Kept {
 	return broker.Kept{Address: v.Address, Value: value, Judged: true}
 }
 
-// keepValues leaves a value that was kept before, since it may be newer than the file. An overridden secret becomes
+// keepValues leaves a value that the user has kept, since it may be newer than the file. An overridden secret becomes
 // the predecessor of the value that overrides it, in one write, so that no command ever gets it.
 func (p *Plan) keepValues() error {
 	entries, err := p.client.Keep(p.keptValues(), broker.KeepOptions{IfAbsent: true})
@@ -97,14 +98,16 @@ func (p *Plan) keepValues() error {
 	}
 	var pairs []broker.Kept
 	for i, v := range p.Values {
-		now, err := scope{p.client}.open(entries[i].Handle.Ref())
+		now, err := scope{client: p.client}.open(entries[i].Handle.Ref())
 		switch {
 		case err != nil:
 			return err
-		case !bytes.Equal(now, v.bytes):
+		case !bytes.Equal(now, v.bytes) && (!v.Edited || p.fingerprint(now) != v.earlier):
 			p.obstruct(v.Path, 0, fmt.Sprintf("has another %s than the store, whose value stays; `%s` replaces that", v.Name, v.SetCommand()))
 		case v.overridden != nil:
 			pairs = append(pairs, v.kept(v.overridden), v.kept(v.bytes))
+		case v.Edited:
+			pairs = append(pairs, v.kept(v.bytes))
 		}
 		clear(now)
 	}
@@ -148,11 +151,9 @@ func (p *Plan) RemovePlaintext() error {
 			return fault.WithHint(fmt.Errorf("the values could not be read back: %w", err), again)
 		}
 	}
-	for _, f := range p.folders {
-		for _, s := range f.sources {
-			if !s.isUnchanged() {
-				return fault.New(manifest.Printable(s.path)+" has changed since it was read", again)
-			}
+	for _, s := range p.sources() {
+		if !s.isUnchanged() {
+			return fault.New(manifest.Printable(s.path)+" has changed since it was read", again)
 		}
 	}
 	for _, path := range p.Files {
@@ -160,5 +161,5 @@ func (p *Plan) RemovePlaintext() error {
 			return err
 		}
 	}
-	return nil
+	return p.writeRecords(true)
 }

@@ -17,11 +17,8 @@ type comment struct {
 
 // judgeComments reads each comment with its key, and with a line above that leads up to it, such as "backup codes:".
 func (s *source) judgeComments() {
-	assignments, comments := s.file.Written()
-	s.assignments, s.commentsOf = assignments, map[string][]comment{}
-	for _, a := range assignments {
-		s.commentsOf[a.Key] = nil
-	}
+	_, comments := s.file.Written()
+	s.commentsOf = map[string][]comment{}
 	for i, c := range comments {
 		text := string(c.Text)
 		if i > 0 && comments[i-1].Line == c.Line-1 && len(s.comments[i-1].secrets) == 0 {

@@ -21,10 +21,16 @@ func (p *Plan) planProfile(f *folder, m *Manifest, place store.Place, variables 
 		if byLabel[label] != v {
 			continue
 		}
-		wanted := p.declaration(v, byLabel)
+		name, declared := m.file.Name(place.Profile, label)
+		if !declared && p.inherits(place, v) {
+			if v.final.passesOn() {
+				p.note(v.final.source.path, "gets "+v.key+" from a folder above")
+			}
+			continue
+		}
+		wanted := p.declaration(v)
 		wanted.Profile = place.Profile
 		wanted.Optional = wanted.Optional || v.shared == nil && p.isPersonal(f, v)
-		name, declared := m.file.Name(place.Profile, label)
 		if !declared {
 			wanted.Description = p.judge.description(f, v.key)
 		}
@@ -38,7 +44,7 @@ func (p *Plan) planProfile(f *folder, m *Manifest, place store.Place, variables 
 				name = own
 			}
 		}
-		p.planValue(store.Address{Place: place, Name: label}, v, name, byLabel)
+		p.planValue(store.Address{Place: place, Name: label}, v, name, f.record[place.Profile][v.key])
 	}
 	if place.Profile == "" {
 		return append(added, p.exampleNames(f, m, byLabel)...)
@@ -79,7 +85,7 @@ func (p *Plan) leave(v *variable, reason string) {
 }
 
 // declaration returns how the manifest would say what the shared files do. A local file has no part in it.
-func (p *Plan) declaration(v *variable, byLabel map[string]*variable) manifest.Name {
+func (p *Plan) declaration(v *variable) manifest.Name {
 	name := manifest.Name{Key: v.key, Label: bindings.Label(v.key)}
 	a := v.shared
 	switch {
@@ -87,8 +93,8 @@ func (p *Plan) declaration(v *variable, byLabel map[string]*variable) manifest.N
 	case a.reference() != "":
 		name.From = a.reference()
 	case a.built:
-		if template := templateOf(a, byLabel); template != nil && p.judge.mayCommit(v.key, template, byLabel) {
-			isSecret := func(label string) bool { return !p.judge.isSetting(byLabel[label].key, byLabel[label].final.value) }
+		if template := templateOf(a, v.inView); template != nil && p.judge.mayCommit(v.key, template, v.inView) {
+			isSecret := func(label string) bool { return !p.judge.isSetting(v.inView[label].key, v.inView[label].final.value) }
 			name.Value = template
 			name.Setting = !slices.ContainsFunc(template.Names(), isSecret) && p.judge.isSetting(v.key, a.value)
 		}
@@ -106,8 +112,7 @@ func (p *Plan) declaration(v *variable, byLabel map[string]*variable) manifest.N
 func (p *Plan) isPersonal(f *folder, v *variable) bool {
 	hasExample := false
 	for _, s := range f.sources {
-		_, hasKey := s.commentsOf[v.key]
-		if s.example && hasKey {
+		if s.example && s.hasKey(v.key) {
 			return false
 		}
 		hasExample = hasExample || s.example
@@ -120,9 +125,9 @@ func givesSame(a, b manifest.Name) bool {
 }
 
 // planValue sees to it that the user gets v's final value from its declaration, or else by an override.
-func (p *Plan) planValue(address store.Address, v *variable, name manifest.Name, byLabel map[string]*variable) {
+func (p *Plan) planValue(address store.Address, v *variable, name manifest.Name, last taken) {
 	reference := v.final.reference()
-	isDeclared := reference != "" && name.From == reference || reference == "" && name.Value != nil && gives(name.Value, v.final, byLabel)
+	isDeclared := reference != "" && name.From == reference || reference == "" && name.Value != nil && gives(name.Value, v.final, v.inView)
 	isLocal := v.final.source.local && !name.Overridden
 	switch {
 	case name.Variable() != v.key || name.File != "":
@@ -146,6 +151,9 @@ func (p *Plan) planValue(address store.Address, v *variable, name manifest.Name,
 	switch {
 	case !isDeclared && reference == "":
 		value := Value{Address: address, Path: v.final.source.path, Frozen: v.final.built, bytes: v.final.value}
+		if last.File != "" && last.Value != (bindings.ID{}) && last.yieldsTo(v.final.source) && !placeholder().Match(value.bytes) {
+			value.earlier, value.Edited = last.Value, last.Value != p.fingerprint(value.bytes)
+		}
 		if hidden != nil {
 			value.overridden = hidden.value
 		}

@@ -34,7 +34,9 @@ func (a *assignment) reference() string {
 
 // variable is one key of a stack.
 type variable struct {
-	key string
+	key, dir string
+	// inView has, by label, the stack's variables and those further out that they refer to.
+	inView map[string]*variable
 	// final gives the value that programs get. shared is the last in a file that is not local, or nil.
 	final, shared *assignment
 }
@@ -55,7 +57,11 @@ const unfetched = "pentectUnfetchedReference"
 
 // scope gives a dotenv file what `pentect import` would. It calls every value a secret, so that the expander
 // marks each that another went into.
-type scope struct{ client *broker.Client }
+type scope struct {
+	client *broker.Client
+	// outer has, by key, the variables of the folders above. They come before the environment.
+	outer map[string]*variable
+}
 
 func (scope) IsSecret(string, []byte) bool { return true }
 
@@ -67,6 +73,9 @@ func (s scope) Lookup(name string) (dotenv.Value, error) {
 	if ref, isBinding := bindings.ParseVariable(name); isBinding {
 		text, err := s.open(ref)
 		return dotenv.Value{Text: text, Secret: true}, err
+	}
+	if v := s.outer[name]; v != nil {
+		return dotenv.Value{Text: v.final.value, Secret: true}, v.final.err
 	}
 	text, set := os.LookupEnv(name)
 	if !set {
@@ -89,12 +98,16 @@ func (s scope) open(ref bindings.Ref) ([]byte, error) {
 }
 
 // expand returns a stack's variables, in the order in which they first appear.
-func expand(client *broker.Client, stack []*source) (variables []*variable) {
+func (p *Plan) expand(place store.Place, stack []*source) (variables []*variable) {
 	files := make([]*dotenv.File, len(stack))
 	for i, s := range stack {
 		files[i] = s.file
 	}
-	expander := dotenv.NewExpander(files, scope{client})
+	outer, inView := p.outerVariables(place, stack), map[string]*variable{}
+	for _, v := range outer {
+		inView[bindings.Label(v.key)] = v
+	}
+	expander := dotenv.NewExpander(files, scope{p.client.At(place.Dir), outer})
 	defer expander.Wipe()
 	byKey := map[string]*variable{}
 	for _, pair := range expander.Pairs() {
@@ -102,30 +115,52 @@ func expand(client *broker.Client, stack []*source) (variables []*variable) {
 		at, _ := slices.BinarySearchFunc(s.assignments, pair.Line, func(w dotenv.Written, line int) int { return w.Line - line })
 		v := byKey[pair.Key]
 		if v == nil {
-			v = &variable{key: pair.Key}
+			v = &variable{key: pair.Key, dir: place.Dir, inView: inView}
+			inView[bindings.Label(pair.Key)] = v
 			byKey[pair.Key], variables = v, append(variables, v)
 		}
 		v.final = &assignment{s.assignments[at], s, pair.Value, pair.Secret, pair.Err}
-		if !s.local && pair.Err == nil {
+		p.refuseUnfilled(v.final)
+		if !s.local && v.final.err == nil {
 			v.shared = v.final
 		}
 	}
 	return variables
 }
 
+// referencePattern matches $KEY and ${KEY}, also with a default or an error's text.
+var referencePattern = lazy(`\$([A-Za-z_]\w*)|\$\{([\w.-]+?)(?::[-?][^{}]*|\?[^{}]*)?\}|\$\{(\w+)`)
+
+// labelOf returns the name that a key or a binding refers to.
+func labelOf(key string) string { return bindings.Label(strings.TrimPrefix(key, bindings.Prefix)) }
+
+// references returns the keys that a may refer to.
+func (a *assignment) references() (keys []string) {
+	for _, match := range referencePattern().FindAllSubmatch(a.Text, -1) {
+		if !a.Literal {
+			keys = append(keys, string(bytes.Join(match[1:], nil)))
+		}
+	}
+	return keys
+}
+
+// passesOn reports whether all of a's text is a reference to its own key.
+func (a *assignment) passesOn() bool {
+	return slices.Equal(a.references(), []string{a.Key}) && bytes.Equal(referencePattern().Find(a.Text), a.Text)
+}
+
 // templateOf returns a's text as a template of other keys, or nil if that would not give the same value. That is so
-// where the text has a default or a variable of the environment, or a password that is percent-encoded already.
+// where a default or a variable of the environment went into it, or a password that is percent-encoded already.
 func templateOf(a *assignment, byLabel map[string]*variable) manifest.Template {
 	var template manifest.Template
-	for rest := string(a.Text); rest != ""; {
-		before, key, after := cutReference(rest)
-		if before != "" {
-			template = append(template, manifest.Piece{Text: before})
+	keys := a.references()
+	for i, text := range referencePattern().Split(string(a.Text), -1) {
+		if text != "" {
+			template = append(template, manifest.Piece{Text: text})
 		}
-		if key != "" {
-			template = append(template, manifest.Piece{Name: bindings.Label(key)})
+		if i < len(keys) {
+			template = append(template, manifest.Piece{Name: labelOf(keys[i])})
 		}
-		rest = after
 	}
 	if !gives(template, a, byLabel) {
 		return nil
@@ -135,27 +170,16 @@ func templateOf(a *assignment, byLabel map[string]*variable) manifest.Template {
 
 // gives reports whether a template of other variables has a's value.
 func gives(template manifest.Template, a *assignment, byLabel map[string]*variable) bool {
-	isNoOther := func(label string) bool { return byLabel[label] == nil || byLabel[label].key == a.Key }
+	isNoOther := func(label string) bool {
+		v := byLabel[label]
+		return v == nil || v.key == a.Key || v.final.err != nil || manifest.CheckKey(v.key) != nil
+	}
 	if slices.ContainsFunc(template.Names(), isNoOther) {
 		return false
 	}
 	filled := fillTemplate(template, func(label string) []byte { return byLabel[label].final.value })
 	defer clear(filled)
 	return bytes.Equal(filled, a.value)
-}
-
-// cutReference cuts text around its first $KEY or ${KEY}.
-func cutReference(text string) (before, key, after string) {
-	before, after, _ = strings.Cut(text, "$")
-	if braced, ok := strings.CutPrefix(after, "{"); ok {
-		key, after, _ = strings.Cut(braced, "}")
-		return before, key, after
-	}
-	size := 0
-	for size < len(after) && bindings.IsVariableName("_"+after[size:size+1]) {
-		size++
-	}
-	return before, after[:size], after[size:]
 }
 
 // fillTemplate gives what the broker would.

@@ -19,8 +19,9 @@ import (
 
 // source is a dotenv file, or an example of one.
 type source struct {
-	path    string
-	profile string
+	// target is path with its links followed.
+	path, target string
+	profile      string
 	// local is set for .env.local and its kin, which are one person's own.
 	local   bool
 	example bool
@@ -36,6 +37,7 @@ type source struct {
 type folder struct {
 	dir     string
 	sources []*source
+	record  record
 }
 
 // otherFolders hold other people's code, or files that tests read as they are.
@@ -87,10 +89,10 @@ func (p *Plan) readFolder(dir string, isTop bool) error {
 		s, usual := sourceAt(filepath.Join(dir, entry.Name()))
 		switch {
 		case entry.Name() == ".envrc":
-			p.noteDirenv(s.path)
+			p.noteDirenv(s)
 		case !usual:
 			p.note(s.path, "is not one of the usual files, so it is left as it is")
-		case !p.isOwnFile(s.path):
+		case !p.isOwnFile(s):
 			p.note(s.path, "is no regular file of this project, so it is left as it is")
 		default:
 			f.sources = append(f.sources, s)
@@ -102,9 +104,10 @@ func (p *Plan) readFolder(dir string, isTop bool) error {
 	slices.SortStableFunc(f.sources, func(a, b *source) int { return a.rank() - b.rank() })
 	p.folders = append(p.folders, f)
 	for _, s := range f.sources {
-		if err := s.read(); err != nil {
+		if err := s.scan(); err != nil {
 			return err
 		}
+		s.judgeComments()
 	}
 	return nil
 }
@@ -137,8 +140,10 @@ func (s *source) rank() (rank int) {
 }
 
 // isOwnFile is false for a link out of the project, by which a repository would get another's values.
-func (p *Plan) isOwnFile(path string) bool {
-	target, err := filepath.EvalSymlinks(path)
+// It sets the source's target.
+func (p *Plan) isOwnFile(s *source) bool {
+	target, err := filepath.EvalSymlinks(s.path)
+	s.target = target
 	if err != nil || !store.Within(target, p.root) {
 		return false
 	}
@@ -146,7 +151,13 @@ func (p *Plan) isOwnFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (s *source) read() error {
+func (s *source) isLink() bool { return s.target != s.path }
+
+func (s *source) hasKey(key string) bool {
+	return slices.ContainsFunc(s.assignments, func(a dotenv.Written) bool { return a.Key == key })
+}
+
+func (s *source) scan() error {
 	text, err := textfile.Read(s.path, dotenv.MaxFileSize)
 	if err != nil {
 		return err
@@ -154,7 +165,7 @@ func (s *source) read() error {
 	defer clear(text)
 	s.sum = sha256.Sum256(text)
 	s.file, err = dotenv.Scan(text, manifest.Printable(s.path))
-	s.judgeComments()
+	s.assignments, _ = s.file.Written()
 	if s.example {
 		return nil // it may well say KEY=<your key "here">
 	}
@@ -168,15 +179,15 @@ func (s *source) isUnchanged() bool {
 	return err == nil && sha256.Sum256(text) == s.sum
 }
 
-func (p *Plan) noteDirenv(path string) {
-	if !p.isOwnFile(path) {
+func (p *Plan) noteDirenv(s *source) {
+	if !p.isOwnFile(s) {
 		return
 	}
-	text, _ := textfile.Read(path, dotenv.MaxFileSize) // it is read only for this note
+	text, _ := textfile.Read(s.path, dotenv.MaxFileSize) // it is read only for this note
 	defer clear(text)
 	for line := range bytes.Lines(text) {
 		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("dotenv")) {
-			p.note(path, "loads a dotenv file into your shell; take that line out, since `pentect run` passes the values")
+			p.note(s.path, "loads a dotenv file into your shell; take that line out, since `pentect run` passes the values")
 			return
 		}
 	}

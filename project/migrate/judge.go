@@ -3,10 +3,8 @@ package migrate
 import (
 	"bytes"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -25,9 +23,9 @@ type judge struct {
 	values [][]byte
 }
 
-func (j *judge) learn(a *assignment) {
+func (j *judge) learn(key string, a *assignment) {
 	j.values = append(j.values, a.value)
-	if a.err == nil && detect.Classify(a.Key, a.value) == detect.Secret && !detect.IsTrivial(a.value) {
+	if a.err == nil && detect.Classify(key, a.value) == detect.Secret && !detect.IsTrivial(a.value) {
 		j.secrets = append(j.secrets, a.value)
 	}
 }
@@ -38,9 +36,16 @@ func (j *judge) isSetting(key string, value []byte) bool {
 		return detect.Classify(key, []byte("example")) == detect.Plain && !strings.Contains(strings.ToUpper(key), "KEY")
 	}
 	isText := utf8.Valid(value) && !bytes.ContainsFunc(value, unicode.IsControl)
-	isDoubtful := hasPasswordLikeWord(value) || mayBeLogin(value)
+	isDoubtful := hasPasswordLikeWord(value) || mayBeLogin(value) || hasSecretField(value)
 	return isText && !isDoubtful && detect.Classify(key, withoutNumberedWords(value)) == detect.Plain && !j.holdsSecret(value)
 }
+
+// hasSecretField is true of https://shop.test/?token=letmein.
+func hasSecretField(value []byte) bool {
+	return slices.ContainsFunc(filledField().FindAllSubmatch(value, -1), func(match [][]byte) bool { return detect.SecretField(match[1]) })
+}
+
+var filledField = lazy(`(\w+)=[^&;\s]`)
 
 // mayBeLogin is true of user:password, and false of a URL, of host:5432 and of C:\data.
 func mayBeLogin(value []byte) bool {
@@ -59,9 +64,10 @@ func (j *judge) mayCommit(key string, template manifest.Template, byLabel map[st
 		}
 		return nil
 	})
-	address, err := url.Parse(string(text))
+	written := goDSN().ReplaceAllString(strings.TrimPrefix(string(text), "jdbc:"), "mysql://$1@$2$3")
+	address, err := url.Parse(written)
 	if err != nil || address.Host == "" {
-		return j.isSetting(key, text)
+		return j.isSetting(key, text) || authScheme().Match(text) || !detect.SecretField([]byte(key)) && j.areSettings(written)
 	}
 	// The rules for a whole URL doubt any user and any query, so each part is judged by itself.
 	password, _ := address.User.Password()
@@ -73,6 +79,41 @@ func (j *judge) mayCommit(key string, template manifest.Template, byLabel map[st
 	address.User, address.RawQuery = nil, ""
 	return harmless && j.isSetting(key, []byte(address.String()))
 }
+
+var (
+	// authScheme is what is left of "Bearer ${TOKEN}".
+	authScheme = lazy(`^(?:Bearer|Basic|Token) $`)
+	// goDSN matches root:@tcp(db:3306)/shop, which is a URL in all but its spelling.
+	goDSN = lazy(`^([^@/]*)@(?:tcp\(([^)]*)\))?(/.*)$`)
+)
+
+// areSettings reports whether a connection string, such as "host=db password=" or "Server=db;Password=", has no secret.
+// Only its first field may lack a name, as in "cache:6379,password=".
+func (j *judge) areSettings(text string) bool {
+	separator := " "
+	for _, other := range []string{",", ";"} {
+		if strings.Contains(text, other) && !strings.Contains(text, " password=") {
+			separator = other
+		}
+	}
+	fields := strings.Split(text, separator)
+	for i, field := range fields {
+		name, value, isNamed := strings.Cut(strings.TrimSpace(field), "=")
+		value = strings.Trim(value, quotes)
+		isHarmless := fieldName().MatchString(name) && !hasPasswordLikeWord([]byte(name)) &&
+			(value == "" || !strings.Contains(value, "=") && j.isSetting(name, []byte(value)))
+		if !isNamed {
+			isHarmless = name == "" || i == 0 && j.isSetting("HOST", []byte(name))
+		}
+		if !isHarmless {
+			return false
+		}
+	}
+	return len(fields) > 1 && strings.Contains(text, "=")
+}
+
+// fieldName matches host, User Id and PDO's pgsql:host.
+var fieldName = lazy(`^(?:[a-z]+:)?[A-Za-z_]+(?: [A-Za-z]+){0,2}$`)
 
 // holdsSecret asks the broker too, which knows what the user has stored.
 func (j *judge) holdsSecret(text []byte) bool {
@@ -98,9 +139,7 @@ func hasPasswordLikeWord(text []byte) bool {
 }
 
 // numberedWord matches the common words that only look like a password, as in utf8mb4_bin and us-central1.
-var numberedWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:utf8mb|sqlite|python|psycopg|central|northeast|southeast)\d(\b|_)`)
-})
+var numberedWord = lazy(`\b(?:utf8mb|sqlite|python|psycopg|central|northeast|southeast)\d(\b|_)`)
 
 func withoutNumberedWords(text []byte) []byte {
 	if !numberedWord().Match(text) {

@@ -20,8 +20,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"pentect/bindings"
 	"pentect/broker"
 	"pentect/broker/detect"
+	"pentect/broker/identity"
 	"pentect/broker/store"
 	"pentect/internal/config"
 	"pentect/internal/dotenv"
@@ -47,7 +49,11 @@ type Plan struct {
 	root    string
 	client  *broker.Client
 	folders []*folder
-	judge   judge
+	// above are the files between root and the working folder, which are read and not moved.
+	above  []*source
+	stacks map[store.Place][]*variable
+	judge  judge
+	key    identity.Key
 }
 
 // Remark is about a file, or a line of one.
@@ -75,16 +81,23 @@ type Value struct {
 	Path string
 	// Frozen is set for a value that was built from others, and will no longer follow them.
 	Frozen bool
+	// Edited is set if the file had another value at the last init. That one is replaced, unless the user has done so.
+	Edited bool
 
 	bytes []byte
+	// earlier is the fingerprint of that other value.
+	earlier bindings.ID
 	// overridden is the secret that a local file hides, if any. It is kept as the value's predecessor.
 	overridden []byte
 }
 
 // NewPlan plans for the working folder and those below it. The caller wipes the plan, also after an error.
-func NewPlan(client *broker.Client) (*Plan, error) {
+func NewPlan(client *broker.Client) (p *Plan, err error) {
 	top := client.Place().Dir
-	p := &Plan{root: client.Session().Project, client: client, judge: judge{client: client}}
+	p = &Plan{root: client.Session().Project, client: client, judge: judge{client: client}, stacks: map[store.Place][]*variable{}}
+	if p.key, err = client.Session().FingerprintKey(); err != nil {
+		return p, err
+	}
 	if p.root == "" {
 		p.root = top
 		if home, _ := os.UserHomeDir(); home == top || top == filepath.Dir(top) {
@@ -98,19 +111,20 @@ func NewPlan(client *broker.Client) (*Plan, error) {
 	if len(p.folders) == 0 || p.folders[0].dir != top && client.Session().Project == "" {
 		p.folders = slices.Insert(p.folders, 0, &folder{dir: top})
 	}
-	stacks := map[store.Place][]*variable{}
+	p.readAbove(top)
 	for _, f := range p.folders {
+		f.record = readRecord(client.Session(), f.dir)
 		for _, profile := range p.profilesOf(f) {
-			variables := expand(client.At(f.dir), f.stack(profile))
-			stacks[store.Place{Dir: f.dir, Profile: profile}] = variables
-			for _, v := range variables {
-				p.judge.learn(v.final)
-				p.judge.learn(cmp.Or(v.shared, v.final))
+			place := store.Place{Dir: f.dir, Profile: profile}
+			p.stacks[place] = p.expand(place, f.stack(profile))
+			for _, v := range p.stacks[place] {
+				p.judge.learn(v.key, v.final)
+				p.judge.learn(v.key, cmp.Or(v.shared, v.final))
 			}
 		}
 	}
 	for _, f := range p.folders {
-		if err := p.planFolder(f, stacks); err != nil {
+		if err := p.planFolder(f); err != nil {
 			return p, err
 		}
 	}
@@ -120,14 +134,14 @@ func NewPlan(client *broker.Client) (*Plan, error) {
 // Profiles returns those that the files are for, without the default one.
 func (p *Plan) Profiles() []string { return p.profilesOf(&folder{dir: p.root})[1:] }
 
-func (p *Plan) planFolder(f *folder, stacks map[store.Place][]*variable) error {
+func (p *Plan) planFolder(f *folder) error {
 	m, err := p.openManifest(f.dir)
 	if err != nil {
 		return err
 	}
 	for _, profile := range p.profilesOf(f) {
 		place := store.Place{Dir: f.dir, Profile: profile}
-		names := p.planProfile(f, m, place, stacks[place])
+		names := p.planProfile(f, m, place, p.stacks[place])
 		if m.text, m.file, err = manifest.Add(m.Path, m.text, names); err != nil {
 			return err
 		}
@@ -136,13 +150,15 @@ func (p *Plan) planFolder(f *folder, stacks map[store.Place][]*variable) error {
 	for _, s := range f.sources {
 		if !s.example {
 			p.Files = append(p.Files, s.path)
-			p.findUnusedSecrets(f, s)
+			if !slices.ContainsFunc(p.Files, func(path string) bool { return s.isLink() && path == s.target }) {
+				p.findUnusedSecrets(f, s)
+			}
 			if slices.ContainsFunc(p.Values, func(v Value) bool { return v.Path == s.path }) && isTracked(s.path) {
 				p.note(s.path, "is in git, whose history keeps its secrets; rotate them")
 			}
 		}
 	}
-	if m.own != nil && len(m.Added) == 0 {
+	if len(m.Added) == 0 && (m.own != nil || f != p.folders[0]) {
 		return nil
 	}
 	p.Manifests = append(p.Manifests, m)
@@ -227,11 +243,18 @@ func (p *Plan) Wipe() {
 	for _, value := range p.Values {
 		store.Wipe([][]byte{value.bytes, value.overridden})
 	}
-	for _, f := range p.folders {
-		for _, s := range f.sources {
-			if s.file != nil {
-				s.file.Wipe()
-			}
+	for _, s := range p.sources() {
+		if s.file != nil {
+			s.file.Wipe()
 		}
 	}
+}
+
+// sources returns all the files that were read.
+func (p *Plan) sources() []*source {
+	sources := slices.Clone(p.above)
+	for _, f := range p.folders {
+		sources = append(sources, f.sources...)
+	}
+	return sources
 }

@@ -26,6 +26,7 @@ DB_PASSWORD=`+password+`
 DATABASE_URL=postgres://app:${DB_PASSWORD}@localhost/shop
 QUERY_URL=mysql://root:${DB_PASSWORD}@db:${PORT}/shop?charset=utf8mb4
 SIGNED_URL=https://example.test/${PORT}?token=letmein
+PLAIN_URL=https://example.test/a?token=letmein
 ALIAS=${DB_PASSWORD}
 ENCODED_PASSWORD=p%40ss-`+password+`
 OTHER_URL=postgres://app:${ENCODED_PASSWORD}@localhost/shop
