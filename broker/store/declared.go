@@ -223,7 +223,11 @@ func (s *Store) build(key identity.Key, d declaration, a addition) (*name, error
 		holes = append(holes, fill.Hole{Start: start, End: len(text), Value: plain[0]})
 		secret = secret || input.value.secrecyAs(input.setting) != detect.Plain
 	}
-	a.Item = Item{Name: d.Name, Value: fill.URL(text, holes), Source: SourceManifest}
+	value, err := fill.URL(text, holes)
+	if err != nil {
+		return nil, err
+	}
+	a.Item = Item{Name: d.Name, Value: value, Source: SourceManifest}
 	defer clear(a.Value)
 	if len(a.Value) > MaxValueSize {
 		return nil, errTooLarge
@@ -231,7 +235,7 @@ func (s *Store) build(key identity.Key, d declaration, a addition) (*name, error
 	if secret || !d.Setting {
 		a.secrecy = s.secrecyOf(a.Item, false)
 	}
-	_, err := s.add(key, []addition{a})
+	_, err = s.add(key, []addition{a})
 	return s.at(tierDerived, a.address), err
 }
 

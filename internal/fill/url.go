@@ -18,13 +18,18 @@ func (d *document) encodeURLs() {
 }
 
 // URL returns text with its holes filled. A value is percent-encoded where it is a part of a URL, and is otherwise as it is.
-func URL(text []byte, holes []Hole) []byte {
-	d := &document{text: text, holes: slices.Clone(holes), shape: shapeOf(text, holes)}
+// The error is an *Error, for a password that a connection string would cut short.
+func URL(text []byte, holes []Hole) ([]byte, error) {
+	d := &document{text: text, holes: slices.Clone(holes), shape: shapeOf(text, holes), filled: make([]bool, len(holes))}
 	d.encodeURLs()
+	d.checkConnectionStrings()
+	if d.err != nil {
+		return nil, d.err
+	}
 	filled, done := []byte{}, 0
 	for _, h := range d.holes {
 		filled = append(append(filled, text[done:h.Start]...), h.Value...)
 		done = h.End
 	}
-	return append(filled, text[done:]...)
+	return append(filled, text[done:]...), nil
 }

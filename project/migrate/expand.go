@@ -182,7 +182,7 @@ func gives(template manifest.Template, a *assignment, byLabel map[string]*variab
 	return bytes.Equal(filled, a.value)
 }
 
-// fillTemplate gives what the broker would.
+// fillTemplate gives what the broker would, and nil where that would refuse.
 func fillTemplate(template manifest.Template, valueOf func(label string) []byte) []byte {
 	var text []byte
 	var holes []fill.Hole
@@ -194,5 +194,6 @@ func fillTemplate(template manifest.Template, valueOf func(label string) []byte)
 			holes = append(holes, fill.Hole{Start: start, End: len(text), Value: valueOf(piece.Name)})
 		}
 	}
-	return fill.URL(text, holes)
+	filled, _ := fill.URL(text, holes)
+	return filled
 }

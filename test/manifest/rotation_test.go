@@ -34,6 +34,8 @@ func TestAConnectionStringFollowsItsPassword(t *testing.T) {
 	for key, template := range templates {
 		gets(s, "pentect run", key, fill.Replace(template))
 	}
+	s.Feed("cut; "+rotated, "set", "DB_PASSWORD").OK(t)
+	s.Run("run", "--", "true").Refused(t, "LIBPQ", "ADO", "connection string")
 }
 
 func TestAValueThatCannotFollowItsInputSaysSo(t *testing.T) {
