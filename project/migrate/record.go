@@ -17,8 +17,16 @@ import (
 )
 
 // record is what init took from one folder's files, by profile and by key, so that a later change is noticed.
-// It is stored as JSON in the state folder, under init/. Its IDs are fingerprints, and it holds no value.
+// Its IDs are fingerprints, and it holds no value.
 type record map[string]map[string]taken
+
+// recordFile is a record as it is stored, as JSON in the state folder under init/.
+type recordFile struct {
+	Version  int    `json:"version"`
+	Profiles record `json:"profiles"`
+}
+
+const recordVersion = 1
 
 type taken struct {
 	// File is the name of the one that gave the value, and Text what it said. Both are zero once it is removed.
@@ -56,12 +64,13 @@ func recordPaths(session *broker.Session, dir string) (paths []string) {
 	return paths
 }
 
-// readRecord returns an empty record for one that is missing or damaged.
+// readRecord returns an empty record for one that is missing, damaged or of another version.
 func readRecord(session *broker.Session, dir string) record {
 	for _, path := range recordPaths(session, dir) {
-		var r record
-		if text, err := os.ReadFile(path); err == nil && json.Unmarshal(text, &r) == nil && r != nil {
-			return r
+		var file recordFile
+		text, err := os.ReadFile(path)
+		if err == nil && json.Unmarshal(text, &file) == nil && file.Version == recordVersion && file.Profiles != nil {
+			return file.Profiles
 		}
 	}
 	return record{}
@@ -96,7 +105,7 @@ func (p *Plan) writeRecords(removed bool) error {
 				}
 			}
 		}
-		text, err := json.Marshal(r)
+		text, err := json.Marshal(recordFile{recordVersion, r})
 		if err != nil {
 			return err
 		}

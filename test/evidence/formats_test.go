@@ -45,6 +45,7 @@ func fixtureProject(t *testing.T) *harness.Sandbox {
 	s.Write("secrets.env", "IMPORTED="+fixed("imported")+"\nPORT=3000\n")
 	s.Write("api/pentect.toml", "[secrets]\nFETCHED = { command = [\"cat\", \"/srv/api/value\"] }\n")
 	s.Write("api/value", fixed("fetched"))
+	s.Write("web/pentect.toml", "[settings]\nMODE = \"fast\"\n")
 	return s
 }
 
@@ -73,6 +74,7 @@ func record(t *testing.T, home string) {
 	s.Set("HARMLESS", fixed("plain"))
 	s.OK("plain", "HARMLESS")
 	s.OK("trust", "--yes", "api")
+	s.Bash(`cd web && echo MODE=fast >.env && pentect init --yes`).OK(t)
 	delivers(s, "TYPED", fixed("typed"))
 	s.Run("exec", "--", "/bin/echo", handleIn(handles, "IMPORTED")).Refused(t)
 	s.Feed("api_key="+fixed("found"), "mask").OK(t)
@@ -129,6 +131,8 @@ func TestStoredFormats(t *testing.T) {
 			if filepath.Base(home) != "0.1.0" { // which had neither declarations nor manifests
 				harness.Contains(t, s.Feed("api_key="+fixed("plain"), "mask").OK(t), fixed("plain"))
 				harness.Contains(t, s.Bash(`cd api && pentect exec --secret-stdin FETCHED -- sha256sum`).OK(t), harness.Digest(fixed("fetched")))
+				harness.Lacks(t, s.Bash(`cd web && echo MODE=fast >.env && pentect check`).Stderr, "MODE")
+				harness.Contains(t, s.Bash(`cd web && echo MODE=slow >.env && pentect check`).Stderr, "do not get the change to MODE")
 			}
 
 			unreadable, _ := filepath.Glob(s.Home + "/state/*.unreadable")
