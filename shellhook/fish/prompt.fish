@@ -25,13 +25,14 @@ function __pentect_examine
     end
     set -g __pentect_expanded
     set -g __pentect_reached
+    set -g __pentect_starting
     set -l watched
     for word in (__pentect_words_in $line)
         set -g __pentect_seen
         __pentect_reaches $word && set -a watched $word
     end
-    set -q watched[1] || string match -qr -- 'PENTECT_|<<\w+>>|(^|[\s;&(])(source|\.)\s+[^\s;|]' $line || __pentect_starts $line || return 0
-    set -l answer (printf '%s\0' "t$line" w$watched | __pentect_tell $__pentect_self __fish-hook line | string collect)
+    set -q watched[1] || set -q __pentect_starting[1] || string match -qr -- 'PENTECT_|<<\w+>>|(^|[\s;&(])(source|\.)\s+[^\s;|]' $line || __pentect_starts $line || return 0
+    set -l answer (printf '%s\0' "t$line" w$watched f$__pentect_starting | __pentect_tell $__pentect_self __fish-hook line | string collect)
     set -l text (string sub -s 2 -- $answer | string collect)
     switch $answer
         case 'n*'
@@ -52,7 +53,7 @@ end
 function __pentect_starts
     set -l words (string match -ar -- '[^\s;&|()"\']+' $argv)
     set -q words[1] && test -x $__pentect_self || return
-    string match -qr -- '^(@STARTERS@|.*\.sh|\./.*)$' $words && return
+    string match -qr -- '^(@STARTERS@|env|.*\.sh|\./.*)$' $words && return
     for file in (string match -- '*/*' $words | string replace -r '^~' ~ | path filter -fx) (command -s -- $words[1])
         test -r $file && read -l -n 64 start <$file && string match -q '#!*sh*' -- $start && return
     end
@@ -69,7 +70,7 @@ function __pentect_mentions
 end
 
 # __pentect_reaches NAME: reports whether a variable or a function comes to a reference. It adds the variables that hold a
-# handle which the hook has put there to __pentect_reached.
+# handle which the hook has put there to __pentect_reached, and the aliases that may start a file to __pentect_starting.
 function __pentect_reaches --argument-names __pentect_name
     set -l __pentect_found 1
     if contains -- $__pentect_name $__pentect_filled && __pentect_mentions $$__pentect_name
@@ -83,6 +84,9 @@ function __pentect_reaches --argument-names __pentect_name
         set -a __pentect_seen $__pentect_name
         set -l __pentect_text (functions --no-details -- $__pentect_name)
         __pentect_mentions $__pentect_text && set __pentect_found 0
+        if string match -qr -- " --description ['\"]alias " $__pentect_text[1] && __pentect_starts $__pentect_text[2..]
+            set -a __pentect_starting (string join \n -- $__pentect_text[2..-2] | string collect)
+        end
         for __pentect_word in (__pentect_words_in $__pentect_text)
             __pentect_reaches $__pentect_word && set __pentect_found 0
         end
@@ -90,12 +94,15 @@ function __pentect_reaches --argument-names __pentect_name
     return $__pentect_found
 end
 
-# __pentect_hides_reference LINE: reports, once for a line, whether it ends in an abbreviation that has a reference.
+# __pentect_hides_reference LINE: reports, once for a line, whether it ends in an abbreviation that comes to a reference.
 function __pentect_hides_reference
     set -l last (commandline --current-token)
     test "$argv" != "$__pentect_expanded" && test -n "$last" && abbr --query -- $last || return
     set -g __pentect_expanded $argv
-    __pentect_mentions (abbr --show | string match -e -- " $last ")
+    abbr --show | string match -e -- " -- $last " | read -lat words
+    __pentect_mentions $words && return
+    __pentect_starts $words[-1] || return
+    printf '%s\0' "t$words[-1]" | __pentect_tell $__pentect_self __fish-hook line | string match -qr '^[rb]/'
 end
 
 # __pentect_line runs in the place of a line that has a reference.

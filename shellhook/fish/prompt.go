@@ -42,8 +42,13 @@ func Line(s State, run shellhook.Run) (answer string, refusal error) {
 
 // PlainLine answers for a line that comes to no reference. It needs no session, so a faulty config stops no such line.
 func PlainLine(s State) (answer string, isPlain bool) {
-	refers := shellhook.Mentions(s.line) || len(s.watched) > 0 || shellhook.Follow(s.line, "", nil, shellhook.Here()).Refers
+	refers := shellhook.Mentions(s.line) || len(s.watched) > 0 || shellhook.Follow(s.withAliases(), "", nil, shellhook.Here()).Refers
 	return lineNative + s.line, !refers
+}
+
+// withAliases returns the line, and then the bodies of its aliases that may start a file.
+func (s State) withAliases() string {
+	return strings.Join(append([]string{s.line}, s.functions...), "\n")
 }
 
 func judgeLine(s State, run shellhook.Run) (string, error) {
@@ -55,6 +60,8 @@ func judgeLine(s State, run shellhook.Run) (string, error) {
 	refers := line.refers || line.calls(s.watched...) || (shellhook.Mentions(s.line) && line.calls("eval", "source"))
 	reach := shellhook.Follow(s.line, "", nil, run.Place)
 	refers = refers || (reach.Refers && slices.ContainsFunc(line.programs, run.Place.StartsFile))
+	// An alias may take the file from the line's words, as `alias b bash` does.
+	refers = refers || (len(s.functions) > 0 && shellhook.StartsReferringFile(s.withAliases(), run.Place))
 	for _, text := range reach.Sourced {
 		file, _ := r.read(shellhook.Normalized(text)) // fish reports a syntax error
 		refers = refers || file.refers || (shellhook.Mentions(text) && (line.calls(file.defined...) || file.calls(file.defined...)))

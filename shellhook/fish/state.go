@@ -19,7 +19,7 @@ type State struct {
 	// commandLine holds the arguments with which the shell was started, and arguments its $argv.
 	commandLine, arguments, statuses []string
 	variables                        []variable
-	// functions hold the file that each is from, a line break, and its definition.
+	// functions hold the file that each is from, a line break, and its definition. For Line, they are the bodies of aliases.
 	functions []string
 }
 

@@ -170,11 +170,16 @@ func TestJobControl(t *testing.T) {
 
 func TestPromptFollowsScriptsAndTaskRunners(t *testing.T) {
 	inEachFish(t, func(t *testing.T, s session) {
-		lines := append(s.StartedFiles(), "run")
-		p := s.prompt("set -p PATH $PWD/ops")
+		lines := append(s.StartedFiles(), "run", "dep", "outer", "m sum", "b ops/run", "onpath")
+		p := s.prompt("set -p PATH $PWD/ops; alias dep=./ops/run; alias outer=dep; alias m=make; alias b=sh; alias onpath=run; " +
+			"abbr -a ab ./ops/run; abbr -a own 'env echo once'")
 		for _, line := range lines {
 			p.enter(line, harness.Digest(s.token))
 		}
+		p.enter("own", "once")
+		p.Type("ab\r")
+		p.Expect("ops/run")
+		p.enter("", harness.Digest(s.token))
 		p.finish()
 	})
 }
