@@ -71,7 +71,7 @@ func FuzzHandles(f *testing.F) {
 		}
 		for match := range FindHandles([]byte(text)) {
 			written := text[match.Start:match.End]
-			if ref, err := ParseRef("$" + match.Handle.Binding()); err != nil || ref.String() != written {
+			if ref, err := ParseRef("$" + match.Handle.Binding()); err != nil || ref != match.Handle.Referent() || match.Handle.String() != written {
 				t.Fatalf("the binding of %s gave %v, %v", written, ref, err)
 			}
 			for end := 1; end < len(written); end++ {

@@ -62,6 +62,15 @@ func (h Handle) Binding() string { return Prefix + h.body() }
 // Ref returns the reference to exactly this handle's value.
 func (h Handle) Ref() Ref { return Ref{Handle: h} }
 
+// Referent is Ref for a handle in a command. There, <<TOKEN_0000000000000000>> stands for the name TOKEN:
+// make gets that for $(PENTECT_TOKEN), so that the name is looked up where the recipe runs.
+func (h Handle) Referent() Ref {
+	if h.ID == (ID{}) {
+		return Named(h.Label)
+	}
+	return h.Ref()
+}
+
 // IsZero reports whether h is no handle at all.
 func (h Handle) IsZero() bool { return h.Label == "" }
 

@@ -73,7 +73,7 @@ var ErrNotRef = errors.New("not a reference: give a name such as API_TOKEN, a ha
 // $, ${} or $env:, or a bare name.
 func ParseRef(text string) (Ref, error) {
 	if handle, size := HandleAt([]byte(text)); size > 0 && size == len(text) {
-		return handle.Ref(), nil
+		return handle.Referent(), nil
 	}
 	variable, expands := strings.CutPrefix(text, "$")
 	if expands && strings.HasPrefix(variable, "{") && strings.HasSuffix(variable, "}") {
@@ -99,7 +99,7 @@ func IsName(s string) bool { return dotenv.IsKey(s) }
 
 func parseBare(body string) Ref {
 	if handle, ok := parseBody([]byte(body)); ok {
-		return handle.Ref()
+		return handle.Referent()
 	}
 	return Named(body)
 }

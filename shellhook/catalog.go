@@ -88,7 +88,7 @@ func (c *Catalog) Expected() (asked, mentioned []bindings.Ref) {
 			found[mention.Ref] = true
 		}
 		for match := range bindings.FindHandles([]byte(text)) {
-			found[match.Handle.Ref()] = true
+			found[match.Handle.Referent()] = true
 		}
 	}
 	return slices.Collect(maps.Keys(c.entries)), slices.Collect(maps.Keys(found))

@@ -15,7 +15,7 @@ import (
 type Reach struct {
 	// Refers is set if one of the files mentions a reference. See also Place.ForAgent.
 	Refers bool
-	// Unforeseen is set if it is not clear which file is sourced, or filled in by envsubst.
+	// Unforeseen is set if it is not clear which file is sourced, filled in by envsubst, or run by xargs or find.
 	Unforeseen bool
 	// Sourced holds the texts of the files that are read into the text's own shell.
 	Sourced []string
@@ -47,6 +47,11 @@ func Follow(text, path string, args []string, place Place) Reach {
 			f.open(place.File(arg), true, true) // as for `source "$1"`
 		}
 	}
+	if f.isTyped && len(args) > 1 && textRunsItem(text, "") {
+		for _, arg := range args[1:min(len(args), maxFollowedFiles)] {
+			f.open(place.File(arg), false, false) // as for sh -c 'bash "$1"' _ FILE
+		}
+	}
 	return f.reach
 }
 
@@ -72,6 +77,7 @@ func (f *follower) read(text, path string, sameShell bool) {
 		}
 		words := wordsOf(line)
 		for i, word := range words {
+			f.noteLauncher(words, i, path, sameShell)
 			f.noteRunner(words, i, path)
 			f.noteSource(words, i, path)
 			switch {
@@ -87,7 +93,7 @@ func (f *follower) read(text, path string, sameShell bool) {
 				f.try(word, path, true, sameShell) // as in TOKEN=$(grep TOKEN .env | cut -d= -f2)
 			case i > 0 && words[i-1] == "cat" && slices.Contains(words[:i], "eval"):
 				f.try(word, path, true, sameShell)
-			case strings.Contains(word, "/") || hasScriptSuffix(word):
+			case strings.Contains(word, "/") || hasScriptSuffix(word) || followsShell(words[:i]):
 				f.try(word[strings.LastIndexByte(word, '=')+1:], path, false, false)
 			case startsCommand(words[:i]) && !strings.ContainsAny(word, "=$*;") && f.isNew(word, ""):
 				if program, interpreter := f.place.Shebang(word); len(interpreter) > 0 {
@@ -150,6 +156,17 @@ func startsCommand(before []string) bool {
 	last := before[len(before)-1]
 	leaders := []string{separator, "{", "!", "and", "builtin", "command", "do", "elif", "else", "eval", "exec", "if", "or", "then", "time", "-c"}
 	return slices.Contains(leaders, last) || strings.Contains(last, "=")
+}
+
+// followsShell reports whether the next word may be a shell's script, as after `sh -e`.
+func followsShell(before []string) bool {
+	const maxOptions = 4
+	for _, word := range slices.Backward(before[max(0, len(before)-1-maxOptions):]) {
+		if !strings.HasPrefix(word, "-") || word == "-c" {
+			return strings.HasSuffix(word, "sh") && languageOf(word) != ""
+		}
+	}
+	return false
 }
 
 func hasScriptSuffix(name string) bool {

@@ -78,7 +78,7 @@ func ReferencesIn(text string) (found []Mention) {
 		}
 	}
 	for h := range bindings.FindHandles([]byte(text)) {
-		found = append(found, Mention{Ref: h.Handle.Ref(), Start: h.Start, End: h.End})
+		found = append(found, Mention{Ref: h.Handle.Referent(), Start: h.Start, End: h.End})
 	}
 	slices.SortFunc(found, func(a, b Mention) int { return a.Start - b.Start })
 	return found

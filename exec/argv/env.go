@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pentect/bindings"
+	"pentect/internal/envvar"
 )
 
 // splitsString reports whether env is to make arguments of a string. sudo's -S, which takes no value, is not that.
@@ -21,7 +22,7 @@ func planEnv(c *command, call *call) error {
 	if c.wrapper.reach >= anotherUser { // changes made here would not get there
 		return c.move(call.words...)
 	}
-	own := len(c.args)
+	own, link := len(c.args), c.getenv(envvar.Link)
 	for _, w := range call.words {
 		name, value, assigns := strings.Cut(w.value, "=")
 		clears := w.is("-i --ignore-environment") || w.before == "-i" || w.isOperand() && !assigns
@@ -44,6 +45,14 @@ func planEnv(c *command, call *call) error {
 		case !clears && w.name != endOfOptions:
 			return c.refuse(labelOf(append(argsOf(call.words), call.inner...)), "Pentect does not know one of env's options")
 		}
+	}
+	if link != "" {
+		c.setenv(envvar.Link, link) // also after -i
+	}
+	if link != "" && laterOfEnv(call) != nil {
+		t := template{Args: call.inner}
+		call.inner = nil
+		return c.addRepeat(t)
 	}
 	if len(call.inner) > 0 && len(c.args) == own {
 		c.args = c.args[:own-1]

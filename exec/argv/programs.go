@@ -5,7 +5,8 @@ package argv
 var programs = []program{
 	// Wrappers.
 	{names: "env", syntax: syntax{valued: "uCSP", flags: "ignore-environment null debug", inOrder: true},
-		wraps: afterAssignments, builds: splitsString, plan: planEnv, hint: `env can take a secret without -S:  env NAME="$REF" …`},
+		wraps: afterAssignments, builds: splitsString, later: laterOfEnv, plan: planEnv,
+		hint: `env can take a secret without -S:  env NAME="$REF" …`},
 	{names: "command", syntax: inOrder, wraps: unlessLookingUp, plan: planBuiltin, hint: "leave out its options"},
 	{names: "exec", syntax: syntax{valued: "a", inOrder: true}, wraps: firstOperand, plan: planBuiltin, hint: "leave out its options"},
 	{names: "timeout gtimeout", syntax: syntax{valued: "ks", flags: "foreground preserve-status verbose", inOrder: true},
@@ -36,11 +37,11 @@ var programs = []program{
 		hint: onStdin + "ssh HOST" + readsStdin},
 	{names: "lxc incus", commands: "exec", wraps: afterDashes, reach: remote,
 		hint: onStdin + "PROGRAM exec INSTANCE -- sh -c" + readsStdin},
-	{names: "xargs gxargs", wraps: firstOperand, builds: anyWords, plan: planXargs, hint: useLoop,
+	{names: "xargs gxargs", wraps: firstOperand, builds: anyWords, later: laterOfXargs, plan: planXargs, hint: useLoop,
 		syntax: syntax{valued: "adEIJLnPRSs", attached: "eil", flags: xargsFlags, inOrder: true}},
 	{names: "parallel", wraps: firstOperand, builds: anyWords, plan: planParallel, hint: useLoop,
 		syntax: syntax{valued: "aCdEIjLnNPSs", flags: parallelFlags, inOrder: true}},
-	{names: "find gfind", plan: planFind, hint: "find can take a secret in the command after -exec"},
+	{names: "find gfind", later: laterOfFind, plan: planFind, hint: "find can take a secret in the command after -exec"},
 
 	// HTTP.
 	{names: "curl", syntax: syntax{valued: "AbcCdDeEFhHKmoPQrtTuUwxXyYz", flags: curlFlags, takes: curlOptions}, plan: planCurl,

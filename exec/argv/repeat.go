@@ -13,11 +13,18 @@ import (
 	"pentect/internal/envvar"
 )
 
-// RepeatCommand is the hidden command that xargs and find start in the place of a command that holds a secret. See Repeat.
+// RepeatCommand is the hidden command that a launcher starts in the place of a command that holds a secret or needs one.
+// See Repeat and Later.
 const RepeatCommand = "__repeat"
 
 // item is the word that xargs and find replace.
 const item = "{}"
+
+// The options with which xargs replaces a word, and those after which find has a command.
+const (
+	replaceOptions = "-I -i --replace"
+	execOptions    = "-exec -execdir -ok -okdir"
+)
 
 // template is a command that runs once for each item or list of items.
 type template struct {
@@ -38,7 +45,7 @@ func Repeat(args []string) ([]Arg, error) {
 	return t.fill(args[1:]...), os.Unsetenv(args[0])
 }
 
-// needsRepeat reports whether a command holds a secret, or is shell text that can be rewritten only once the item is in it.
+// needsRepeat reports whether a command holds a secret, or can be prepared only when it starts.
 func (c *command) needsRepeat(args []Arg) bool {
 	canRewrite := len(args) > 0 && c.getenv(envvar.Link) != "" && c.wrapper.reach < anotherUser
 	return labelOf(args) != "" || canRewrite
@@ -88,7 +95,7 @@ func planXargs(c *command, call *call) error {
 		return c.keep(call.args[1:]...)
 	}
 	for i, w := range call.words {
-		if w.is("-I -i --replace") && !w.isSecret() {
+		if w.is(replaceOptions) && !w.isSecret() {
 			t.Replace = cmp.Or(w.value, item)
 			call.words[i].args = plain(strings.Fields(w.before + " -I " + item)...)
 		}
@@ -109,7 +116,7 @@ func planXargs(c *command, call *call) error {
 func planFind(c *command, call *call) error {
 	args := argsOf(call.words)
 	for len(args) > 0 {
-		starts := args[0].Label == "" && oneOf(args[0].Text, "-exec -execdir -ok -okdir")
+		starts := args[0].Label == "" && oneOf(args[0].Text, execOptions)
 		if err := c.keep(args[0]); err != nil {
 			return err
 		}

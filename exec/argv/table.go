@@ -31,6 +31,8 @@ type program struct {
 	reach reach
 	// builds reports whether the program makes that command's arguments from its input or its environment.
 	builds func(words []word) bool
+	// later returns the commands that the program starts with its items in them, or in another folder or profile.
+	later func(call *call) []Later
 	// data is a regular expression for the arguments, joined by spaces, with which stdout is data and no log.
 	data string
 	// notData is one for those with which it is a log after all, as when the data goes to a file.
@@ -217,7 +219,7 @@ func (p *program) fillFrom(other program) {
 	p.message, p.needsValue = p.message || other.message, p.needsValue || other.needsValue
 	p.code, p.reads = cmp.Or(p.code, other.code), cmp.Or(p.reads, other.reads)
 	if p.plan == nil {
-		p.plan = other.plan
+		p.plan, p.later = other.plan, other.later
 	}
 	if p.urls == nil {
 		p.urls = other.urls

@@ -6,12 +6,13 @@ package bash
 
 import (
 	_ "embed"
-	"os/exec"
+	osexec "os/exec"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"pentect/exec"
 	"pentect/internal/fault"
 	"pentect/shellhook"
 	"pentect/shellhook/hook"
@@ -58,7 +59,7 @@ func (Shell) Prepare(cmd shellhook.Command, run shellhook.Run) (*shellhook.Launc
 		}
 	}
 	if plan.Gated {
-		_, missing := exec.LookPath(bashFor(script.Args[script.At])[0])
+		_, missing := exec.Find(bashFor(script.Args[script.At])[0], run.Place.Path)
 		switch {
 		case missing == nil && plan.Precaution && script.Source == shellhook.FromFile:
 			traits = append(traits, shellhook.Idle)
@@ -91,7 +92,7 @@ func (Shell) Rewrite(code shellhook.Code, run shellhook.Run) (string, error) {
 }
 
 func isValid(text string) bool {
-	check := exec.Command("bash", "-n", "-O", "extglob")
+	check := osexec.Command("bash", "-n", "-O", "extglob")
 	check.Stdin = strings.NewReader(text)
 	_ = check.Run() // if bash cannot say, the text counts as valid and is refused
 	return check.ProcessState.ExitCode() <= 0

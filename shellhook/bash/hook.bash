@@ -70,6 +70,7 @@ __pentect_wanted() {
     *source\ * | *[[:space:]\;].\ * | *$'\n'*/* | *.sh* | *envsubst*) return 0 ;;
     *make* | *npm* | *yarn* | *bun\ * | *just* | *compose*) return 0 ;;
     *python* | *node* | *.py* | *.[jt]s* | *.rb* | *.pl* | *.php*) return 0 ;;
+    *xargs* | *-exec* | *[[:space:]]sh\ [!-]* | *[[:space:]]bash\ [!-]*) return 0 ;;
     *) return 1 ;;
   esac
 }

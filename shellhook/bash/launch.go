@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"pentect/exec"
 	"pentect/exec/argv"
 	"pentect/shellhook"
 	"pentect/shellhook/rewrite"
@@ -109,7 +109,7 @@ func bashFor(shell string) []string {
 	if shellhook.ProgramName(shell) == "bash" {
 		return []string{shell}
 	}
-	path, _ := exec.LookPath(shell)
+	path, _ := exec.Find(shell, os.Getenv("PATH"))
 	target, _ := filepath.EvalSymlinks(path)
 	if shellhook.ProgramName(target) == "dash" {
 		return []string{"bash", "-O", "xpg_echo", "-O", "expand_aliases"}

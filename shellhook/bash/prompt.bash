@@ -7,7 +7,7 @@
 __pentect_check() {
   case $__pentect_held${__pentect_typed:+<}${__pentect_watched:+<}${__pentect_plain[_${READLINE_LINE%% *}]-<}$READLINE_LINE in
     *[$'\n<!^/']* | *[Pp][Ee][Nn][Tt][Ee][Cc][Tt]* | *source* | *eval* | *.\ * | *make* | *npm* | *yarn* | *bun* | *just* | *compose* | *envsubst* | *sh*) __pentect_examine 2>/dev/null || : ;;
-    *python* | *node* | *.py* | *.[jt]s* | *.rb* | *.pl* | *.php*) __pentect_examine 2>/dev/null || : ;;
+    *python* | *node* | *.py* | *.[jt]s* | *.rb* | *.pl* | *.php* | *xargs* | *-exec*) __pentect_examine 2>/dev/null || : ;;
     *) __pentect_typed[0]=$READLINE_LINE$'\n' ;;
   esac
 }
@@ -136,7 +136,7 @@ __pentect_mentions() {
 
 # __pentect_starts TEXT: reports whether text may start a script or a task runner, whose files could have a reference.
 __pentect_starts() {
-  local - __word __file='' __start='' __first=${1#"${1%%[! ]*}"} __starters='@(@STARTERS@|*.sh|./*)' IFS=$' \t\n;&|()`"\''
+  local - __word __file='' __start='' __first=${1#"${1%%[! ]*}"} __starters='@(@STARTERS@|env|*.sh|./*)' IFS=$' \t\n;&|()`"\''
   set -f
   [[ -x $__pentect_self ]] || return 1
   __first=${__first%%["$IFS"]*}

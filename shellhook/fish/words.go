@@ -84,7 +84,7 @@ func (r *rewriter) word() (w word) {
 	for start := r.at; r.at < len(r.src); {
 		c := r.src[r.at]
 		if h, size := handleAt(r.src[r.at:]); size > 0 {
-			w.parts = append(w.parts, part{r.take(size), unknown, h.Ref(), handle, quote})
+			w.parts = append(w.parts, part{r.take(size), unknown, h.Referent(), handle, quote})
 			continue
 		}
 		switch {

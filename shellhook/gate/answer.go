@@ -156,7 +156,7 @@ func (a answerer) isClean(words []string, used []bindings.Ref, place shellhook.P
 	if shellhook.IsEvaluator(name) || shellhook.NeedsStart(words) || shellhook.MayNeedGate(words, place.ForAgent(a.client)) || Named("powershell").Runs(words, place) {
 		return false, nil
 	}
-	if len(place.SourceBindings(words)) > 0 {
+	if len(place.SourceBindings(words)) > 0 || place.ForAgent(a.client).PutsOff(words) {
 		return false, nil
 	}
 	if _, isRunner := taskfile.Find(words); isRunner {

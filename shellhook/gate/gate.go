@@ -72,7 +72,8 @@ func Prepare(cmd shellhook.Command, language string, run shellhook.Run) (*shellh
 	if startsRunner {
 		launch.Link, launch.Env = &run.Link, append(launch.Env, envvar.TaskLink+"="+run.Link.String())
 	}
-	if startsRunner || len(referring) > 0 || (hasSecrets && (argv.NeedsGate(cmd.Args) || replacesItems(cmd.Args))) {
+	isPutOff := slices.ContainsFunc(launch.Env, func(entry string) bool { return strings.HasPrefix(entry, envvar.Link+"=") })
+	if startsRunner || isPutOff || len(referring) > 0 || (hasSecrets && (argv.NeedsGate(cmd.Args) || replacesItems(cmd.Args))) {
 		launch.Args = throughArgumentsCommand(launch.Args, referring, run.Link.Self)
 	}
 	return launch, nil
@@ -86,6 +87,9 @@ func PrepareProgram(cmd shellhook.Command, run shellhook.Run) (*shellhook.Launch
 	}
 	if err := cmp.Or(shellhook.CheckReach(cmd.Args, run.Catalog), shellhook.CheckScriptReach(cmd.Args, "", run)); err != nil {
 		return nil, err
+	}
+	if run.Place.PutsOff(cmd.Args) {
+		return putOff(cmd, run), nil
 	}
 	for _, shell := range Shells() {
 		if shell.Runs(cmd.Args, run.Place) {
@@ -114,8 +118,16 @@ func prepareShell(shell shellhook.Shell, cmd shellhook.Command, run shellhook.Ru
 	if err != nil || launch.Link == nil || !replacesItems(cmd.Args) {
 		return launch, err
 	}
-	// The text is rewritten for each item, once that is in it. See Repeat.
-	return &shellhook.Launch{Args: cmd.Args, Link: launch.Link, Env: []string{envvar.Link + "=" + run.Link.String()}}, nil
+	return putOff(cmd, run), nil // the text is rewritten for each item, once that is in it
+}
+
+// putOff leaves it to Repeat to prepare what a launcher starts.
+func putOff(cmd shellhook.Command, run shellhook.Run) *shellhook.Launch {
+	link := run.Link.String()
+	if !cmd.HasSecrets && !slices.ContainsFunc(cmd.Args, shellhook.Mentions) {
+		link = shellhook.Idle + link
+	}
+	return &shellhook.Launch{Args: cmd.Args, Link: &run.Link, Env: []string{envvar.Link + "=" + link}}
 }
 
 // replacesItems reports whether a command changes the text that it gives to a shell, as xargs -I and find -exec do.

@@ -52,9 +52,10 @@ func Helper(args []string) int {
 	return h.abort(h.reason(args[3:]), shell, args[2] == "abort")
 }
 
-// Repeat is argv.RepeatCommand for a command that PrepareProgram has put off until its item is known.
+// Repeat is argv.RepeatCommand for a command that PrepareProgram has put off.
 func Repeat(link string, args []argv.Arg) int {
 	var h helper
+	link, idle := strings.CutPrefix(link, shellhook.Idle)
 	err := cmp.Or(json.Unmarshal([]byte(link), &h.link), os.Unsetenv(envvar.Link))
 	if err != nil {
 		return h.fail(err, 0)
@@ -63,7 +64,7 @@ func Repeat(link string, args []argv.Arg) int {
 	for i, arg := range args {
 		words[i] = arg.Text
 	}
-	return h.fail(h.start(words, nil, false), 0)
+	return h.fail(h.start(words, nil, idle), 0)
 }
 
 // fail reports why a program did not start. Unless a shell would have failed alike, that ends the script.

@@ -34,12 +34,15 @@ func needsRunner(args []string, hasReferences bool, run shellhook.Run) bool {
 
 // become runs a command in this process's place, like argv.ExecWith, after any preparation that it needs as a task runner.
 func become(client *broker.Client, link shellhook.Link, args []argv.Arg, stdin *os.File, files []*os.File) error {
+	if os.Getenv(envvar.Link) != "" {
+		return argv.ExecWith(client, args, stdin, files) // Repeat comes back here
+	}
 	words := make([]string, len(args))
 	labels := map[string]string{}
 	for i, arg := range args {
 		words[i], labels[arg.Text] = arg.Text, cmp.Or(labels[arg.Text], arg.Label)
 	}
-	launch, err := runner.Prepare(client, link, words)
+	launch, there, err := runner.Prepare(client, link, words)
 	if err != nil {
 		client.Session().Refused("the command cannot be run safely")
 		return err
@@ -47,7 +50,7 @@ func become(client *broker.Client, link shellhook.Link, args []argv.Arg, stdin *
 	if launch == nil {
 		return argv.ExecWith(client, args, stdin, files)
 	}
-	if err := Adopt(client, launch); err != nil {
+	if err := Adopt(there, launch); err != nil {
 		return err
 	}
 	args = nil
@@ -103,7 +106,7 @@ func (h *helper) startTask(args []string) error {
 	if err := h.connect(); err != nil {
 		return err
 	}
-	hasSecrets, err := runner.RestoreVariables(h.client, text)
+	hasSecrets, err := runner.RestoreVariables(h.client)
 	if err != nil {
 		return err
 	}

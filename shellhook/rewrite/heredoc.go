@@ -225,7 +225,7 @@ func (d *heredoc) word(t *text) string {
 			if d.isCode {
 				break
 			}
-			word.WriteString(QuoteLine(d.bytes(t, start, h.Start)) + `"${` + loaded(h.Handle.Ref()) + `?}"`)
+			word.WriteString(QuoteLine(d.bytes(t, start, h.Start)) + `"${` + loaded(h.Handle.Referent()) + `?}"`)
 			start = h.End
 		}
 		word.WriteString(QuoteLine(d.bytes(t, start, end)))

@@ -90,7 +90,7 @@ func (n names) readCall(t *text, words []*syntax.Word) {
 // heldIn returns the references that a node expands, and those that its variables may hold.
 func (n names) heldIn(t *text, node syntax.Node) (refs []bindings.Ref) {
 	for _, h := range t.handlesIn(span(node)) {
-		refs = append(refs, h.Handle.Ref())
+		refs = append(refs, h.Handle.Referent())
 	}
 	syntax.Walk(node, func(node syntax.Node) bool {
 		if p, ok := node.(*syntax.ParamExp); ok && p.Param != nil && !p.Length {

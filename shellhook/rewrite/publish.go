@@ -260,7 +260,7 @@ func (w walker) mentionsIn(start string, word *syntax.Word, isMention func(befor
 		at := 0
 		for h := range bindings.FindHandles([]byte(literal)) {
 			before.WriteString(literal[at:h.Start])
-			note([]bindings.Ref{h.Handle.Ref()})
+			note([]bindings.Ref{h.Handle.Referent()})
 			at = h.End
 		}
 		before.WriteString(literal[at:])

@@ -34,8 +34,15 @@ func (w walker) literal(start, end int) {
 		}
 		switch {
 		case w.reading != asCode && w.reading != asReference:
-			w.load(h.Handle.Ref(), h.Start, w.mode(shellhook.Required))
-			w.replace(h.Start, h.End, spliced("${"+loaded(h.Handle.Ref())+"?}", w.quoting))
+			ref := h.Handle.Referent()
+			expansion := "${" + loaded(ref) + "?}"
+			// A setting that comes from make may be several words, as in cc $(PENTECT_FLAGS).
+			splits := w.quoting == bare && ref.IsNamed() && w.store.Holds(ref) && !w.store.IsSecret(ref)
+			if !splits {
+				expansion = spliced(expansion, w.quoting)
+			}
+			w.load(ref, h.Start, w.mode(shellhook.Required))
+			w.replace(h.Start, h.End, expansion)
 		case w.quoting == bare:
 			w.replace(h.Start, h.End, Quote(h.Handle.String()))
 			w.ownArguments = append(w.ownArguments, w.edits[len(w.edits)-1])
@@ -249,7 +256,7 @@ func (s *Script) firstWhole(word *syntax.Word, counts func(bindings.Ref) bool) (
 	}
 	s.pieces(word.Parts, bare, func(literal string) {
 		for h := range bindings.FindHandles([]byte(literal)) {
-			consider(h.Handle.Ref())
+			consider(h.Handle.Referent())
 		}
 	}, func(part syntax.WordPart) {
 		p, ok := part.(*syntax.ParamExp)

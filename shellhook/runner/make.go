@@ -12,6 +12,7 @@ import (
 	"pentect/broker"
 	"pentect/broker/mask"
 	"pentect/internal/envvar"
+	"pentect/internal/fault"
 	"pentect/internal/safefile"
 	"pentect/shellhook"
 )
@@ -47,7 +48,11 @@ func (s *start) prepareMake() error {
 	if err != nil {
 		return err
 	}
-	hidden := slices.Concat(given, inherited, s.defineBindings(text))
+	defined, err := s.defineBindings(text)
+	if err != nil {
+		return err
+	}
+	hidden := slices.Concat(given, inherited, defined)
 	place := shellhook.Place{Dir: s.MakeFolder("."), Path: os.Getenv("PATH")}
 	err = cmp.Or(checkMakefile(text, hidden, place), s.standIn())
 	if err != nil {
@@ -129,36 +134,41 @@ func (s *start) masked(text string) (string, error) {
 }
 
 // defineBindings sets the bindings that the makefile expands itself, and returns the names of those that have a handle.
-// One that is not stored gets a handle without a value, so that only a recipe which uses it fails.
-func (s *start) defineBindings(text string) (names []string) {
+// That handle stands for the name, which each recipe looks up, so only a recipe that uses a missing one fails.
+// make gets a setting's value, or nothing for an absent name that it tests, only if that holds for every recipe.
+func (s *start) defineBindings(text string) (names []string, err error) {
 	tested := regexp.MustCompile(`(?m)^ *(else +)?ifn?(def|eq)\b.*|^[\w ]+[:+?]*=|\$[({](if|or|origin) [^,\n]*`)
 	optional := strings.Join(tested.FindAllString(text, -1), "\n")
 	for mention := range shellhook.BindingsIn(text) {
-		name := mention.Ref.Binding()
+		ref, name := mention.Ref, mention.Ref.Binding()
 		before := text[:mention.Start]
 		isForShell := strings.HasSuffix(before, "$${") || (mention.Expanded && strings.HasSuffix(before, "$"))
 		_, isSet := os.LookupEnv(name)
-		handle := s.catalog.Handle(mention.Ref)
-		switch {
-		case isSet || isForShell:
-			continue
-		case !s.catalog.Holds(mention.Ref) && regexp.MustCompile(`\b`+name+`\b`).MatchString(optional):
-			continue
-		case !s.catalog.Holds(mention.Ref):
-			handle = bindings.Handle{Label: mention.Ref.Label()}
-		case !s.catalog.IsSecret(mention.Ref):
-			s.values[name] = mention.Ref
+		if _, isGiven := s.values[name]; isSet || isGiven || isForShell {
 			continue
 		}
-		setVariable(name, handle.String())
-		note(handle.String())
+		isAbsent := !s.catalog.Holds(ref) && regexp.MustCompile(`\b`+name+`\b`).MatchString(optional)
+		isSetting := s.catalog.Holds(ref) && !s.catalog.IsSecret(ref)
+		switch {
+		case isAbsent && s.varies(ref, text):
+			return nil, fault.New("make tests "+name+", which has no value here but may have one in a recipe's profile or folder",
+				`test it in the recipe:  "$${`+name+`:-}"`)
+		case isAbsent:
+			continue
+		case isSetting && !s.varies(ref, text):
+			s.values[name] = ref
+		default:
+			handle := bindings.Handle{Label: ref.Label(), ID: ref.Handle.ID}.String()
+			setVariable(name, handle)
+			note(handle)
+			names = append(names, name)
+		}
 		if !regexp.MustCompile(`(?m)^ *export\b[^=\n]*\b` + name + `\b`).MatchString(text) {
 			note(name)
 		}
-		names = append(names, name)
 	}
 	for h := range bindings.FindHandles([]byte(text)) {
 		note(h.Handle.String())
 	}
-	return names
+	return names, nil
 }

@@ -58,7 +58,7 @@ func checkMakefile(text string, hidden []string, place shellhook.Place) error {
 		case call.name == "shell" && (holdsHandle(call.text) || shellRefers(call.text, hidden, place)):
 			return fault.New("the makefile uses a secret in $(shell …), whose output make would put in a shell's arguments", inRecipe)
 		case !slices.Contains(strings.Fields(passText), call.name) && holdsHandle(call.text):
-			return fault.New("make would work on a secret's handle, and not on its value, in "+call.form, inRecipe)
+			return fault.New("make would work on a handle, and not on its value, in "+call.form, inRecipe)
 		}
 	}
 	return nil
@@ -80,7 +80,8 @@ func shellRefers(text string, hidden []string, place shellhook.Place) bool {
 // A functionCall is a place where make itself works on text. form names it for a person.
 type functionCall struct{ name, form, text string }
 
-// functionCalls returns the calls in a makefile, with the other spellings: NAME != COMMAND, $(NAME:a=b), and ifeq against some text.
+// functionCalls returns the calls in a makefile, with the other spellings: NAME != COMMAND, $(NAME:a=b), include,
+// and ifeq against some text.
 func functionCalls(text string) (calls []functionCall) {
 	for _, at := range regexp.MustCompile(`\$\$|\$[({]([a-z-]+)[ \t]`).FindAllStringSubmatchIndex(text, -1) {
 		if at[2] >= 0 {
@@ -93,6 +94,9 @@ func functionCalls(text string) (calls []functionCall) {
 	}
 	for _, match := range regexp.MustCompile(`\$\$|\$[({][\w.-]+:`).FindAllString(text, -1) {
 		calls = append(calls, functionCall{"subst", match + "…)", match})
+	}
+	for _, line := range regexp.MustCompile(`(?m)^ *[-s]?include\b.*`).FindAllString(text, -1) {
+		calls = append(calls, functionCall{"include", "an include", line})
 	}
 	withNothing := regexp.MustCompile(`\( *,|, *\) *$|""|''`)
 	for _, line := range regexp.MustCompile(`(?m)^ *(else +)?ifn?eq\b.*`).FindAllString(text, -1) {

@@ -4,12 +4,14 @@
 //
 //	curl -H "Authorization: Bearer $(PENTECT_TOKEN)"    starts    pentect __task sh -c 'curl -H "… <<TOKEN_…>>"'
 //
-// and a handle in shell text is a reference like any other. Compose starts no shell, and gets the values in its environment.
+// and a handle in shell text is a reference like any other. This one has an ID of zeros, and so stands for the name.
+// Compose starts no shell, and gets the values in its environment.
 package runner
 
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -40,16 +42,18 @@ type start struct {
 
 // Prepare returns the launch for a command that starts a runner, and changes this process's environment for it.
 // A runner that has nothing to do with a reference stays as it is. For any other command, the launch is nil.
-func Prepare(client *broker.Client, link shellhook.Link, args []string) (*shellhook.Launch, error) {
+// The client that it returns looks names up from the runner's own folder and profile, and is for the launch's values.
+func Prepare(client *broker.Client, link shellhook.Link, args []string) (*shellhook.Launch, *broker.Client, error) {
 	call, ok := taskfile.Find(args)
 	if !ok {
-		return nil, nil
+		return nil, nil, nil
 	}
+	client = clientFor(call, client)
 	s := &start{Call: call, client: client, catalog: shellhook.NewCatalog(client), link: link, values: map[string]bindings.Ref{}}
 	s.Args, s.files = slices.Clone(call.Args), call.Files(".")
 	stdin, err := s.readStdin()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s.refers = shellhook.FilesRefer(s.files, shellhook.Here())
 	switch {
@@ -64,7 +68,22 @@ func Prepare(client *broker.Client, link shellhook.Link, args []string) (*shellh
 		err = s.prepareCompose()
 	}
 	launch := &shellhook.Launch{Args: slices.Concat(args[:len(call.Before)+1], s.Args), Values: s.values, Stdin: stdin}
-	return launch, cmp.Or(err, s.catalog.Err())
+	return launch, client, cmp.Or(err, s.catalog.Err())
+}
+
+// clientFor is for the runners that expand names themselves. The others' recipes look them up where they run.
+func clientFor(call taskfile.Call, client *broker.Client) *broker.Client {
+	switch call.Kind {
+	case taskfile.Make:
+		return client.At(call.MakeFolder(".")).InProfile(call.MakeVariable(envvar.Profile))
+	case taskfile.Compose:
+		// A file from outside, such as a generated one in /tmp, says nothing of where its names belong.
+		there := client.At(call.ComposeFolder("."))
+		if path, err := filepath.Rel(client.Root, there.Place().Dir); err == nil && filepath.IsLocal(path) {
+			return there
+		}
+	}
+	return client
 }
 
 // readStdin adds the file that `-f -` stands for, and returns a copy for the runner to read.

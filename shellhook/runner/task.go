@@ -39,11 +39,8 @@ func setVariable(name, text string) { _ = os.Setenv(name, text) }
 
 // RestoreVariables gives a recipe the environment that it would have had if make knew the values: each variable that
 // make exports has them in the place of its handles. It reports whether there was such a variable.
-func RestoreVariables(client *broker.Client, recipe string) (restored bool, err error) {
+func RestoreVariables(client *broker.Client) (restored bool, err error) {
 	noted := strings.Fields(os.Getenv(envvar.Handles))
-	if _, err := handlesIn(recipe, noted, client); err != nil {
-		return false, err
-	}
 	for _, entry := range os.Environ() {
 		name, text, _ := strings.Cut(entry, "=")
 		if slices.Contains(noted, name) {
@@ -53,9 +50,12 @@ func RestoreVariables(client *broker.Client, recipe string) (restored bool, err 
 		if slices.Contains([]string{envvar.Handles, "MAKEFLAGS", "MAKEOVERRIDES", "MFLAGS"}, name) {
 			continue // the next make needs the handles too
 		}
-		refs, err := handlesIn(text, noted, client)
-		if err != nil {
-			return false, err
+		var handles []string
+		var refs []bindings.Ref
+		for h := range bindings.FindHandles([]byte(text)) {
+			if slices.Contains(noted, h.Handle.String()) {
+				handles, refs = append(handles, h.Handle.String()), append(refs, h.Handle.Referent())
+			}
 		}
 		if len(refs) == 0 {
 			continue
@@ -64,8 +64,8 @@ func RestoreVariables(client *broker.Client, recipe string) (restored bool, err 
 		if err != nil {
 			return false, err
 		}
-		for i, ref := range refs {
-			text = strings.ReplaceAll(text, ref.Handle.String(), string(values[i]))
+		for i, handle := range handles {
+			text = strings.ReplaceAll(text, handle, string(values[i]))
 		}
 		store.Wipe(values)
 		if err := os.Setenv(name, text); err != nil {
@@ -73,21 +73,7 @@ func RestoreVariables(client *broker.Client, recipe string) (restored bool, err 
 		}
 		restored = true
 	}
+	// The next make may export a binding that this one did not.
+	setVariable(envvar.Handles, strings.Join(slices.DeleteFunc(noted, bindings.IsVariableName), " "))
 	return restored, nil
-}
-
-// handlesIn returns the noted handles that text has. It fails on one that stands for a name which is not stored.
-func handlesIn(text string, noted []string, client *broker.Client) (refs []bindings.Ref, err error) {
-	for h := range bindings.FindHandles([]byte(text)) {
-		if h.Handle.ID == (bindings.ID{}) {
-			err = shellhook.NewCatalog(client).Usable([]bindings.Ref{bindings.Named(h.Handle.Label)})
-		}
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(noted, h.Handle.String()) {
-			refs = append(refs, h.Handle.Ref())
-		}
-	}
-	return refs, nil
 }

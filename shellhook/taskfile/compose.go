@@ -60,6 +60,18 @@ func (c Call) composeFiles(dir string) []File {
 	})
 }
 
+// ComposeFolder returns the project's folder, whose .env Compose reads: the one that is named, or else the first file's.
+func (c Call) ComposeFolder(dir string) string {
+	options, _ := c.Subcommand()
+	if named := optionValues(options, "fp", "--project-directory"); len(named) > 0 {
+		return within(dir, named[len(named)-1])
+	}
+	if files := c.Files(dir); len(files) > 0 && !c.ReadsStdin() {
+		return filepath.Dir(files[0].Path)
+	}
+	return dir
+}
+
 // listedFiles returns the files in COMPOSE_FILE, which the project's dotenv file may set too.
 func (c Call) listedFiles(dotenv string) []string {
 	list := c.Getenv("COMPOSE_FILE")

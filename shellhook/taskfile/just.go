@@ -3,10 +3,16 @@ package taskfile
 import (
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
 func (c Call) justfiles(dir string) []File {
-	path := nearest(dir, "justfile", "Justfile", ".justfile", "JUSTFILE")
+	start := dir
+	// As in `just api/test`, which runs the recipe test of api's justfile.
+	if at := operandAt(c.Args, "-d -f --justfile --working-directory"); at >= 0 && !strings.Contains(c.Args[at], "=") {
+		start = within(dir, filepath.Dir(c.Args[at]))
+	}
+	path := nearest(start, "justfile", "Justfile", ".justfile", "JUSTFILE")
 	for _, name := range append([]string{c.Getenv("JUST_JUSTFILE")}, optionValues(c.Args, "f", "-f --justfile")...) {
 		if name != "" {
 			path = within(dir, name)

@@ -27,6 +27,16 @@ func (c Call) MakeFolder(dir string) string {
 	return dir
 }
 
+// MakeVariable returns what make's arguments assign to a variable, or "".
+func (c Call) MakeVariable(name string) (value string) {
+	for _, arg := range c.Args {
+		if left, right, assigns := strings.Cut(arg, "="); assigns && strings.TrimRight(left, ":") == name {
+			value = right
+		}
+	}
+	return value
+}
+
 func (c Call) makefiles(dir string) []File {
 	dir = c.MakeFolder(dir)
 	var paths []string
@@ -45,7 +55,7 @@ func (c Call) makefiles(dir string) []File {
 	if !slices.ContainsFunc(files, recurses) {
 		return files
 	}
-	for _, path := range below(dir, makefileNames()...) {
+	for _, path := range Below(dir, makefileNames()...) {
 		for _, file := range c.readMakefiles([]string{path}, filepath.Dir(path)) {
 			file.Indirect = true
 			files = append(files, file)

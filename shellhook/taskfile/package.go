@@ -32,7 +32,7 @@ func (c Call) manifests(dir string) (paths []string) {
 	for path := nearest(c.packageFolder(dir), "package.json"); path != ""; {
 		dir = filepath.Dir(path)
 		if readManifest(path).Workspaces != nil || isFile(filepath.Join(dir, "pnpm-workspace.yaml")) {
-			return slices.Concat(paths, []string{path}, below(dir, "package.json"))
+			return slices.Concat(paths, []string{path}, Below(dir, "package.json"))
 		}
 		if len(paths) == 0 {
 			paths = []string{path}
@@ -45,6 +45,20 @@ func (c Call) manifests(dir string) (paths []string) {
 	return paths
 }
 
+// command returns the text that npx -c or npm exec gives to the script shell, or "".
+func (c Call) command() string {
+	at := operandAt(c.Args, "-c -p -w --call --package --prefix --workspace")
+	isExec := c.Name == "npm" && at >= 0 && (c.Args[at] == "exec" || c.Args[at] == "x")
+	if texts := optionValues(c.Args, "", "-c --call"); len(texts) > 0 && (isExec || c.Name == "npx") {
+		return texts[len(texts)-1]
+	}
+	if !isExec {
+		return ""
+	}
+	rest := c.Args[at+1:]
+	return strings.Join(rest[max(0, operandAt(rest, "-p -w --package --workspace")):], " ")
+}
+
 // scripts returns each script as a file. Those that the command names, itself or through other scripts, are the direct ones.
 func (c Call) scripts(dir string) (files []File) {
 	for _, path := range c.manifests(dir) {
@@ -52,6 +66,9 @@ func (c Call) scripts(dir string) (files []File) {
 		for _, name := range slices.Sorted(maps.Keys(scripts)) {
 			files = append(files, File{Path: path, Script: name, Text: scripts[name], Commands: scripts[name], Indirect: true})
 		}
+	}
+	if text := c.command(); text != "" {
+		files = append(files, File{Path: filepath.Join(dir, "package.json"), Script: text, Text: text, Commands: text})
 	}
 	for words := slices.Clone(c.Args); len(words) > 0; words = words[1:] {
 		for i, file := range files {

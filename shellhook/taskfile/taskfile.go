@@ -34,6 +34,10 @@ func KindOf(args []string) Kind {
 		return Make
 	case "npm", "pnpm", "yarn", "yarnpkg", "bun":
 		return Package
+	case "npx":
+		if len(optionValues(args[1:], "", "-c --call")) > 0 {
+			return Package
+		}
 	case "just":
 		return Just
 	case "docker-compose", "podman-compose":
@@ -119,7 +123,7 @@ func (c Call) ReadsStdin() bool {
 // Key is the same for two calls that find the same files in one folder, such as `make a` and `make b`.
 func (c Call) Key() string {
 	key := append([]string{c.Name}, c.Before...)
-	if slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+	if c.command() != "" || slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
 		key = append(key, c.Args...)
 	}
 	return strings.Join(key, " ")
@@ -220,8 +224,9 @@ const (
 	maxFolders  = 2000
 )
 
-// below returns the files with these names in dir's subfolders, but for hidden ones and those of dependencies.
-func below(dir string, names ...string) (paths []string) {
+// Below returns the files with these names in dir's subfolders, but for hidden ones and those of dependencies.
+// With no names it returns all files, dir's own too.
+func Below(dir string, names ...string) (paths []string) {
 	folders := 0
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -232,7 +237,7 @@ func below(dir string, names ...string) (paths []string) {
 			if isForeign || folders > maxFolders || strings.Count(path, "/") >= maxDepth {
 				return fs.SkipDir
 			}
-		case slices.Contains(names, entry.Name()) && path != entry.Name():
+		case len(names) == 0, slices.Contains(names, entry.Name()) && path != entry.Name():
 			paths = append(paths, filepath.Join(dir, path))
 		}
 		return nil

@@ -27,7 +27,7 @@ __pentect_state() {
 
 # __pentect_wanted TEXT: reports whether a script may have a reference, or run a file that has one.
 __pentect_wanted() {
-  [[ $1 == *(PENTECT_|'<<'[A-Z]*'>>'|'source '|[[:space:]\;]'. '|/|.sh|.zsh|envsubst|make|npm|yarn|'bun '|just|compose|python|node|.py|.js|.ts|.rb|.pl|.php)* ]]
+  [[ $1 == *(PENTECT_|'<<'[A-Z]*'>>'|'source '|[[:space:]\;]'. '|/|.sh|.zsh|envsubst|make|npm|yarn|'bun '|just|compose|python|node|.py|.js|.ts|.rb|.pl|.php|xargs|-exec|[[:space:]](ba|z|)sh\ [^-])* ]]
 }
 
 __pentect_fail() {

@@ -74,7 +74,7 @@ __pentect_starts() {
   local -a words=(${=1})
   [[ -x $__pentect_self ]] || return
   for word in $words ${=aliases[$words[1]]}; do
-    [[ $word != (@STARTERS@|*.sh|./*) && ($word != */* || ! -f ${word/#\~/$HOME} || ! -x ${word/#\~/$HOME}) ]] || return 0
+    [[ $word != (@STARTERS@|env|*.sh|./*) && ($word != */* || ! -f ${word/#\~/$HOME} || ! -x ${word/#\~/$HOME}) ]] || return 0
   done
   for word in $^path/$words[1]; do
     [[ -f $word ]] || continue

@@ -8,5 +8,6 @@ func (s *Sandbox) StartedFiles() (lines []string) {
 	s.Write("ops/run", "#!/bin/sh\n"+prints+"\n")
 	s.Write("ops/t.tpl", "${PENTECT_T}")
 	s.Write("Makefile", "sum:\n\t@printf %s \"$$PENTECT_T\" | sha256sum\n")
-	return []string{"make sum", "ops/run", "sh ops/run", "cd ops && ./run && cd ..", "cat ops/t.tpl | envsubst | sha256sum"}
+	return []string{"make sum", "ops/run", "sh ops/run", "cd ops && ./run && cd ..", "cat ops/t.tpl | envsubst | sha256sum",
+		"env -C ops ../ops/run", `find . -name run -exec '{}' \;`, "echo ops/run | xargs -n1 sh"}
 }
