@@ -62,10 +62,21 @@ func (h Handle) Binding() string { return Prefix + h.body() }
 // Ref returns the reference to exactly this handle's value.
 func (h Handle) Ref() Ref { return Ref{Handle: h} }
 
-// Referent is Ref for a handle in a command. There, <<TOKEN_0000000000000000>> stands for the name TOKEN:
-// make gets that for $(PENTECT_TOKEN), so that the name is looked up where the recipe runs.
+// byName is the ID of a handle that stands for the name in its label. Nobody would write it as an example, as they might zeros.
+var byName = ID{'b', 'y', ' ', 'n', 'a', 'm', 'e', '!'}
+
+// AsHandle returns a handle whose Referent is r. make gets that for $(PENTECT_TOKEN), so that the name is looked up
+// where the recipe runs.
+func (r Ref) AsHandle() Handle {
+	if r.IsNamed() {
+		return Handle{Label: r.Name, ID: byName}
+	}
+	return r.Handle
+}
+
+// Referent is Ref for a handle in a command, where it may stand for a name.
 func (h Handle) Referent() Ref {
-	if h.ID == (ID{}) {
+	if h.ID == byName {
 		return Named(h.Label)
 	}
 	return h.Ref()

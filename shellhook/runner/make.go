@@ -158,7 +158,7 @@ func (s *start) defineBindings(text string) (names []string, err error) {
 		case isSetting && !s.varies(ref, text):
 			s.values[name] = ref
 		default:
-			handle := bindings.Handle{Label: ref.Label(), ID: ref.Handle.ID}.String()
+			handle := ref.AsHandle().String()
 			setVariable(name, handle)
 			note(handle)
 			names = append(names, name)

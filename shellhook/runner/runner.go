@@ -4,7 +4,7 @@
 //
 //	curl -H "Authorization: Bearer $(PENTECT_TOKEN)"    starts    pentect __task sh -c 'curl -H "… <<TOKEN_…>>"'
 //
-// and a handle in shell text is a reference like any other. This one has an ID of zeros, and so stands for the name.
+// and a handle in shell text is a reference like any other. This one stands for the name; see bindings.Ref.AsHandle.
 // Compose starts no shell, and gets the values in its environment.
 package runner
 

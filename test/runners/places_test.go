@@ -99,3 +99,10 @@ func TestOtherRunnersLookNamesUpInTheirFolder(t *testing.T) {
 	p.prints("apix only", "pentect exec 'docker-compose -f api/compose.yaml"+keys, "pentect exec 'env -C api docker-compose"+keys,
 		"pentect exec 'docker-compose --project-directory api"+keys)
 }
+
+func TestAnExampleOfAHandleStandsForNoName(t *testing.T) {
+	t.Parallel()
+	s := harness.New(t)
+	s.Set("TOKEN", harness.Token())
+	s.Run("exec", "echo '<<TOKEN_0000000000000000>>' >example").Refused(t, "unknown handle")
+}
