@@ -70,10 +70,11 @@ func (x *Index) add(values []Value, eager int) {
 }
 
 // addFound adds a value that a detector has found. It returns its entry, if it has one, and whether that is new.
-func (x *Index) addFound(value []byte, h bindings.Handle, secrecy detect.Secrecy) (id entryID, fresh bool) {
+func (x *Index) addFound(value []byte, e entry) (id entryID, fresh bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	id, fresh = x.register(value, "", entry{handle: h, secrecy: secrecy, found: true})
+	e.found = true
+	id, fresh = x.register(value, "", e)
 	if fresh && (x.hasRoomForWindows() || !x.deferValue(id, value)) {
 		x.addSpare(id, value)
 	}

@@ -1,6 +1,9 @@
 package mask
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // A table folds a long value inside its cell, and a pretty-printer splits it into strings. Other text then stands between
 // its parts, which may each be shorter than a window:
@@ -19,7 +22,11 @@ func (w *walker) breaksOffInCell(t *thread, c byte) bool {
 	isWrapMark := c == '.' && !bytes.HasPrefix(w.text[t.at:], []byte("..")) // psql's
 	endsCell := isSpace(c) || isGutter(c) || isQuote(c) || isWrapMark
 	isOneWord := w.kind == kindToken || w.kind == kindDocument && isLetter(w.text[w.start]) // a URL, and not JSON
-	if !endsCell || !isOneWord || w.depth > 0 || t.size < longNgram || t.complete || t.wrapped {
+	if !endsCell || !isOneWord || w.depth > 0 || t.size < longNgram || t.wrapped {
+		return false
+	}
+	// A detector may have taken the first cell's part for a whole token.
+	if t.complete && !w.index.entries[w.index.patterns[t.sum].entry].startsAnother {
 		return false
 	}
 	next := *t
@@ -34,8 +41,7 @@ func (w *walker) forkNextRow(t *thread) {
 		nextEnd, isKnown = w.lineEnd(rowEnd + 1)
 	}
 	if !isKnown {
-		// A prompt must appear, though a word before it is the start of a secret.
-		w.partials = append(w.partials, partial{w.start, t.significant, holdUntilPause})
+		w.partials = append(w.partials, partial{w.start, t.significant, holdAlwaysIf(w.awaitsRow(t, rowEnd))})
 	}
 	spaced := *t // the value's own space may have gone into the cell's padding
 	hasSpace := w.advance(&spaced, ' ')
@@ -48,6 +54,13 @@ func (w *walker) forkNextRow(t *thread) {
 			}
 		}
 	}
+}
+
+// awaitsRow reports whether the text ends in a whole row of a table, with a telling part of a value in it.
+// Nothing else is held through a pause: a prompt must appear, though a word before it is the start of a secret.
+func (w *walker) awaitsRow(t *thread, rowEnd int) bool {
+	cell := w.text[t.end-spanBack(w.text[w.start:t.end], func(c byte) bool { return !isSpace(c) }) : t.end]
+	return rowEnd+1 == len(w.text) && slices.ContainsFunc(w.text[t.at:rowEnd], isGutter) && (t.margin > 0 || identifies(cell))
 }
 
 // lineEnd returns the offset of the next line break, but at most maxRowRest on. More text can change it unless it is known.

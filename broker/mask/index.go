@@ -63,7 +63,9 @@ type entry struct {
 	secrecy detect.Secrecy
 	found   bool // by a detector
 	standIn bool
-	size    int
+	// startsAnother is set for a finding that is the start of a longer value.
+	startsAnother bool
+	size          int
 }
 
 type patternEnd struct {

@@ -438,3 +438,34 @@ func TestValueWithALongRunOfEscapes(t *testing.T) {
 		}
 	}
 }
+
+func TestVendorsTokenFoldedInACell(t *testing.T) {
+	r := seeded(1)
+	for _, token := range []string{"ghp_" + randomText(r, alnum, 36), "xoxb-2837461928374-9182736450918-" + randomText(r, alnum, 24)} {
+		for width := 12; width < len(token); width++ {
+			s := newSession().useDetectors()
+			s.set("KEY", token)
+			s.mask(token[:2*min(width, len(token)/2-1)] + "\n")
+			var rows []string
+			for _, part := range chunks(token, width) {
+				rows = append(rows, "│ a │ "+part+" │ x │\n")
+			}
+			want := strings.Repeat("│ a │ § │ x │\n", len(rows))
+			if got := shape(s.writes(false, rows...)); got != want {
+				t.Errorf("%d wide:\n%s", width, got)
+			}
+			// Rows that come one by one may show the start that all such tokens have.
+			if got := shape(s.writes(true, rows...)); strings.Contains(got, token[len(token)-20:][:6]) || !strings.HasSuffix(got, "§ │ x │\n") {
+				t.Errorf("%d wide, with pauses:\n%s", width, got)
+			}
+		}
+	}
+}
+
+func TestRowsThatComeOneByOne(t *testing.T) {
+	s := newSession()
+	s.set("KEY", "tk9Xq2Lm7Vb4Nc8Rz1Wp5Hd3Jf6Gs0Ya")
+	if got := shape(s.writes(true, "| tk9Xq2Lm7Vb4N | n |\n", "| c8Rz1Wp5Hd3Jf | n |\n", "| 6Gs0Ya | n |\n")); got != strings.Repeat("| § | n |\n", 3) {
+		t.Errorf("got %q", got)
+	}
+}
