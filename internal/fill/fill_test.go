@@ -163,6 +163,8 @@ func TestFoundValuesKeepTheirEscapes(t *testing.T) {
 		{"shell", `A="§"`, `a\$b`, `A="a\$b"`},
 		{"shell", `A="§"`, `a$b`, `A="a\$b"`},
 		{"compose", "a: §", "a$$b", "a: a$$b"},
+		{"properties", "a=§", `c2Vj\=\=`, `a=c2Vj\=\=`},
+		{"hcl", `a = "§"`, "x$${y}", `a = "x$${y}"`},
 		{Dotenv, `A="§"`, `a\nb`, `A="a\nb"`},
 		{"yaml", "a: |\n  §", "A\n  B", "a: |\n  A\n  B"},
 		{Text, "x://u:§@h", "a%40b", "x://u:a%40b@h"},

@@ -46,6 +46,7 @@ var hclLanguage = language{
 	strings: []quoting{{
 		place: aString, open: `"`, close: `"`, code: "${", escape: '\\', escaped: `"`, numeric: fourDigits,
 		replaced: []string{"{", `\u007b`}, // so that no ${ or %{ comes about
+		alsoRead: []string{"$${", "%%{"},
 	}},
 }
 

@@ -31,6 +31,8 @@ type quoting struct {
 	doubled, refused string
 	// replaced are pairs of a character and its spelling.
 	replaced []string
+	// alsoRead are the escapes that other writers use, and Pentect does not.
+	alsoRead []string
 	// numeric is the format of a character by its number. Without it, most control characters are refused.
 	numeric string
 	// bytewise says that numeric gives bytes and not characters.
@@ -141,6 +143,11 @@ func (q *quoting) escapeAt(text []byte) int {
 	for pair := range slices.Chunk(q.replaced, 2) {
 		if bytes.HasPrefix(text, []byte(pair[1])) {
 			return len(pair[1])
+		}
+	}
+	for _, escape := range q.alsoRead {
+		if bytes.HasPrefix(text, []byte(escape)) {
+			return len(escape)
 		}
 	}
 	switch {

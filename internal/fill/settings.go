@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-var propertyValue = quoting{escape: '\\', numeric: fourDigits}
+var propertyValue = quoting{escape: '\\', numeric: fourDigits, alsoRead: []string{`\=`, `\:`, `\#`, `\!`, `\ `}}
 
 // scanProperties reads Java's .properties.
 func scanProperties(d *document) {
