@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"os"
 
 	"pentect/broker/detect"
 	"pentect/broker/mask"
@@ -25,7 +26,8 @@ const (
 // StreamOptions describe a stream to mask.
 type StreamOptions struct {
 	Hint detect.Hint
-	// ToRunner is set when GitHub's runner reads the result.
+	// Output is where the result goes, if that is a file. OpenStream sets ToRunner if GitHub's runner may read it.
+	Output   *os.File `json:"-"`
 	ToRunner bool
 	// Preview is set when only the detectors are to run, with no output, and the same text is then masked.
 	Preview bool `json:",omitempty"`

@@ -33,6 +33,8 @@ type Stream struct {
 	writeMu sync.Mutex
 	// session shows warnings. A stream that was inherited has none.
 	session *Session
+	// toRunner is the output, if GitHub's runner may read it.
+	toRunner *os.File
 }
 
 // OpenStream opens a stream. It connects when there is something to mask, but at once
@@ -42,6 +44,7 @@ func (c *Client) OpenStream(options StreamOptions) (*Stream, error) {
 		return nil, err
 	}
 	options.Command, options.Step = RunningCommand{os.Getpid(), c.session.Program}, cijob.Step()
+	options.ToRunner = options.Output != nil && cijob.RunnerReads(options.Output)
 	s := &Stream{session: c.session, conn: newLazyConn(func() (transport, error) {
 		clone, err := c.clone(&options)
 		if _, isPath := errors.AsType[*os.PathError](err); isPath {
@@ -52,6 +55,9 @@ func (c *Client) OpenStream(options StreamOptions) (*Stream, error) {
 		}
 		return clone.conn, nil
 	})}
+	if options.ToRunner {
+		s.toRunner = options.Output
+	}
 	if c.session.Config.Redaction.HasRules() || plugin.MayBeApproved(c.session.Dirs.State) {
 		if _, err := s.conn.get(); err != nil {
 			return nil, err
@@ -62,8 +68,8 @@ func (c *Client) OpenStream(options StreamOptions) (*Stream, error) {
 
 // MaskStream copies src to dst, masked, until src ends.
 func (c *Client) MaskStream(dst io.Writer, src io.Reader, hint detect.Hint) (mask.Report, error) {
-	file, isFile := dst.(*os.File)
-	stream, err := c.OpenStream(StreamOptions{Hint: hint, ToRunner: isFile && cijob.RunnerReads(file)})
+	file, _ := dst.(*os.File)
+	stream, err := c.OpenStream(StreamOptions{Hint: hint, Output: file})
 	if err != nil {
 		return mask.Report{}, err
 	}
@@ -116,6 +122,9 @@ func (s *Stream) deliver(dst io.Writer, conn transport, sourceErr <-chan error) 
 			s.session.Warn(string(frame.Meta))
 		}
 		for _, masked := range frame.Blobs {
+			if s.toRunner != nil {
+				masked = cijob.DivertMasks(masked, s.toRunner)
+			}
 			if _, err := dst.Write(masked); err != nil {
 				return mask.Report{}, err
 			}

@@ -12,6 +12,7 @@ import (
 
 	"pentect/broker"
 	"pentect/broker/mask"
+	"pentect/internal/cijob"
 	"pentect/internal/envvar"
 	"pentect/internal/fault"
 )
@@ -73,7 +74,7 @@ func planStdout(spec Spec) stdoutPlan {
 		plan.kind = rawStdout
 	case spec.MaskStdout, underLauncher(), term.IsTerminal(int(os.Stdout.Fd())):
 		plan.kind = logStdout
-	case plan.kind == fileStdout && spec.Content == Data:
+	case plan.kind == fileStdout && spec.Content == Data, plan.path != "" && !plan.withStderr && cijob.IsStepData(os.Stdout):
 		plan.kind = rawStdout
 	}
 	return plan

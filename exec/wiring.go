@@ -9,7 +9,6 @@ import (
 
 	"pentect/broker"
 	"pentect/broker/mask"
-	"pentect/internal/cijob"
 	"pentect/internal/fault"
 )
 
@@ -72,7 +71,7 @@ func (w *wiring) outputTo(dst *os.File) (*output, error) {
 func (w *wiring) openStreams(client *broker.Client) (err error) {
 	for _, o := range w.outputs {
 		o.session = client.Session()
-		o.stream, err = client.OpenStream(broker.StreamOptions{ToRunner: cijob.RunnerReads(o.dst)})
+		o.stream, err = client.OpenStream(broker.StreamOptions{Output: o.dst})
 		if err != nil {
 			return err
 		}

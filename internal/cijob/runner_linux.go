@@ -51,6 +51,11 @@ func firstOfStep() int {
 	return first
 }
 
+func isReadByOthers(pipe *os.File) bool {
+	name, _ := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", pipe.Fd()))
+	return strings.HasPrefix(name, "pipe:") && hasOtherReader(name, proc.Parent(firstOfStep()))
+}
+
 // hasOtherReader reports whether a process other than runner reads a pipe. In a container the runner is out of sight.
 func hasOtherReader(pipe string, runner int) bool {
 	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*") // the pattern is well-formed

@@ -17,6 +17,8 @@ func openRunner() (pipe *os.File, release func(), err error) {
 	return os.Stderr, func() {}, nil
 }
 
+func isReadByOthers(*os.File) bool { return false }
+
 // samePipe goes by the handle on Windows, where os.SameFile tells no pipes apart.
 func samePipe(stdout, stderr os.FileInfo) bool {
 	if runtime.GOOS == "windows" {

@@ -75,6 +75,8 @@ func TestRunnerHidesASecretInTheStepsFiles(t *testing.T) {
 		{plainShell, `out=$(pentect exec -- bash write.sh 2>&1); echo "$out" >log`},
 		{plainShell, `exec 2> >(cat >log); pentect exec -- bash write.sh; true`},
 		{plainShell, `pentect exec --raw-stdout 'echo "T=$PENTECT_TOKEN"' >>"$GITHUB_ENV"`},
+		{plainShell, `pentect exec 'echo "T=$PENTECT_TOKEN"' >>"$GITHUB_ENV"`},
+		{wrappedShell, `pentect exec --env TOKEN -- printenv TOKEN >>"$GITHUB_OUTPUT"`},
 		{plainShell, `pentect gateway -- sh -c 'grep TOKEN .env >>"$GITHUB_ENV"'`},
 		{plainShell, `pentect read .env | pentect resolve >>"$GITHUB_ENV"`},
 	} {
@@ -83,6 +85,18 @@ func TestRunnerHidesASecretInTheStepsFiles(t *testing.T) {
 		o.OK(t)
 		harness.Contains(t, c.text+o.files, token)
 		harness.Lacks(t, c.text+o.shown+s.Read("log"), token[:20])
+	}
+}
+
+func TestAddMaskGoesToTheRunnerAndPastTee(t *testing.T) {
+	s, j, _ := jobWithToken(t)
+	for _, shell := range []string{plainShell, wrappedShell} {
+		fresh := harness.Token()
+		s.Write("fresh", fresh)
+		o := runWithFiles(s, j, shell, `pentect exec 'echo before; echo "::add-mask::$(cat fresh)"; echo after' | tee log`)
+		o.OK(t)
+		harness.Equal(t, s.Read("log"), "before\nafter\n")
+		harness.Equal(t, strings.Join(o.masks, " "), fresh)
 	}
 }
 
