@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"pentect/bindings"
 	"pentect/broker/store"
@@ -114,4 +115,20 @@ func (c *Client) obtainReferred(want store.Want) error {
 		return err
 	}
 	return entries[0].Err(ref)
+}
+
+// FetchLocalSources gets the values of the trusted names that come from a variable or a dotenv file, so that they are
+// masked before anything uses them. Other sources wait for their first use, since they may be slow or ask the user.
+func (c *Client) FetchLocalSources() {
+	entries, _ := c.List() // a command that uses a name is told of any fault
+	var refs []bindings.Ref
+	for _, entry := range entries {
+		isLocal := func(w store.Want) bool {
+			return strings.HasPrefix(w.Source, "env://") || strings.HasPrefix(w.Source, "dotenv://")
+		}
+		if entry.State == store.Pending && len(entry.Wants) == 1 && isLocal(entry.Wants[0]) {
+			refs = append(refs, entry.Ref())
+		}
+	}
+	_, _ = c.Lookup(refs)
 }

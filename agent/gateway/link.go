@@ -53,6 +53,7 @@ func (l *link) attach(gone int) error {
 		err = client.Watch(l.watch)
 	}
 	if err == nil {
+		client.FetchLocalSources()
 		err = client.HideInherited()
 	}
 	if err == nil {

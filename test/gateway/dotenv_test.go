@@ -46,3 +46,19 @@ func TestAKeyThatCannotBeExpandedLeavesTheOthersHidden(t *testing.T) {
 	s.OK("exec", "--env", "DATA", "--", "sh", "-c", `test "$DATA" = "$HOME/data"`)
 	harness.Equal(t, len(harness.FilesHolding(t, s.Home, token)), 0)
 }
+
+func TestLocalSourcesAreHiddenBeforeTheirFirstUse(t *testing.T) {
+	t.Parallel()
+	s, inFile, inVariable := harness.New(t), "Hq72nWy6Mx84Jj", "Tr63oXz5Ny75Hh"
+	s.Write("values.txt", "SHOP="+inFile+"\n")
+	s.Write("pentect.toml", `[secrets]
+A = { from = "dotenv://values.txt#SHOP" }
+B = { from = "env://LIC" }
+C = { command = ["touch", "asked"] }`)
+	s.Env = append(s.Env, "LIC="+inVariable)
+	s.OK("trust", "--yes")
+	a := startAgent(s)
+	a.ask(provider.Quote("see "+inFile+" and "+inVariable), provider.Say("ok"))
+	harness.Contains(t, a.provider.Requests()[0].Text, "see <<A_", "and <<B_")
+	harness.Equal(t, s.Exists("asked"), false)
+}
