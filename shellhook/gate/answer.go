@@ -28,7 +28,8 @@ import (
 //	load DIR DESTINATION NEED...      for each need, "+" and the value, or "-" and "" for a missing optional one;
 //	                                  and then any NAME=VALUE that the shell is to export, for the proxy
 //	check DIR PATH OPTIONS WORD...    "clean" if the shell may start the command itself, or else "start"
-//	publish DIR PROGRAM OPTIONS FILE… nothing; an error if an agent must not put the values in the files, or in free text
+//	publish DIR PROGRAM OPTIONS FILE… nothing; an error if an agent must not put the values in the files, or in free text.
+//	                                  With the HOW "written", the first FILE is the text that the others are to get
 //	code KIND NAME TEXT               the text, rewritten
 //	names OWN                         the session's bindings, but for those in OWN, with spaces between them
 //
@@ -201,6 +202,11 @@ func (a answerer) checkPublishing(dir, program, options string, files []string) 
 		err = publish.CheckMessage(a.client, program, refs)
 	case "text":
 		err = publish.CheckText(a.client, program, refs)
+	case "written":
+		for _, file := range files[1:] {
+			err = cmp.Or(err, publish.CheckQuoting(a.client, file, files[0]))
+		}
+		return err
 	case "draft":
 		for _, file := range files {
 			err = cmp.Or(err, publish.CheckDraft(a.client, shellhook.Place{Dir: dir}.File(file), refs))
@@ -262,6 +268,8 @@ func checkValue(need shellhook.Need, value string) error {
 	case need.Mode == shellhook.InEnvironment && len(value) >= maxVariable:
 		return fault.New(label+" is longer than the limit of 128 KiB for a variable in the environment",
 			"give it on stdin: printf %s \"$"+need.Ref.Binding()+"\" | PROGRAM")
+	case need.Mode == shellhook.InSedText && strings.ContainsAny(value, "&\\\n"):
+		return fault.New(label+" has a character that sed would not write as it is", "in sed's script, "+publish.ResolveInstead)
 	case need.Mode == shellhook.Integer && strings.Trim(strings.TrimLeft(strings.TrimSpace(value), "+-"), "0123456789") != "":
 		return fault.New(label+" is used in arithmetic, but is not a whole number", "the shell would evaluate it as an expression; compare it as text")
 	}

@@ -134,7 +134,11 @@ func StartArguments(client *broker.Client, flagged []string) error {
 		words[i] = word[len(asWritten):]
 		if strings.HasPrefix(word, withReferences) {
 			for _, mention := range shellhook.ReferencesIn(words[i]) {
-				needs = append(needs, shellhook.Need{Ref: mention.Ref, Mode: shellhook.Required})
+				need := shellhook.Need{Ref: mention.Ref, Mode: shellhook.Required}
+				if shellhook.IsSedText(words[0], words[i][:mention.Start]) {
+					need.Mode = shellhook.InSedText
+				}
+				needs = append(needs, need)
 				used = append(used, mention.Ref)
 			}
 		}

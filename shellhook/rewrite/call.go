@@ -192,6 +192,8 @@ func (w walker) arguments(c *call) {
 		switch {
 		case slices.Contains(code, word):
 			inner.reading = asCode
+		case slices.ContainsFunc(beforeValues(c.written[i]), func(start string) bool { return shellhook.IsSedText(c.final(), start) }):
+			inner.inSedText = true
 		case tests && i > 0 && c.written[i-1] == "-v" && w.bareBinding(word):
 			continue
 		}

@@ -97,6 +97,8 @@ func (w walker) mode(otherwise shellhook.Mode) shellhook.Mode {
 	switch {
 	case w.integer:
 		return shellhook.Integer
+	case otherwise == shellhook.Required && w.inSedText:
+		return shellhook.InSedText
 	case otherwise == shellhook.Required && w.to.channel == shellhook.ViaEnvironment:
 		return shellhook.InEnvironment
 	}

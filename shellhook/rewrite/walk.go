@@ -31,7 +31,9 @@ type walker struct {
 	// lazy is set where the shell may never get to a part of a word, as in ${A:-…}.
 	lazy    bool
 	integer bool
-	reading reading
+	// inSedText is set in a script of sed's that writes a value.
+	inSedText bool
+	reading   reading
 }
 
 // A destination is a program and a channel, as show-bindings and the activity log name them.
@@ -60,6 +62,7 @@ func (w walker) placed(s *syntax.Stmt, place place) {
 
 func (w walker) statement(s *syntax.Stmt) {
 	w.stmt, w.to, w.quoting, w.lazy, w.integer, w.reading = s, destination{}, bare, false, false, asData
+	w.inSedText = false
 	if s.Background || s.Disown {
 		w.inSubshell, w.inBackground = true, !s.Negated
 	}

@@ -3,6 +3,7 @@
 package argv_test
 
 import (
+	"strings"
 	"testing"
 
 	"pentect/test/harness"
@@ -43,6 +44,13 @@ func TestTextTools(t *testing.T) {
 		`echo '{"a": 1}' | jq --compact-output ".key = \"$PENTECT_TOKEN\"" --arg key "$PENTECT_PW"`,
 		`rg --hidden -nF "$PENTECT_PW" haystack; rg -c -e one -e "$PENTECT_TOKEN" -- haystack; rg -- "$PENTECT_TOKEN" <haystack`,
 	)
+	handle := b.Set("AMP", "Xk9q&Zp7wLm3")
+	for _, script := range []string{`s/__KEY__/@/`, `1s|a\|b|key=@|g`, `/a/ s,x,y,; s#K#@#`} {
+		b.Run("exec", `sed "`+strings.ReplaceAll(script, "@", "$PENTECT_AMP")+`" template`).Refused(t, "sed would not write", "resolve")
+		b.Run("exec", "--", "sed", "-e", strings.ReplaceAll(script, "@", handle), "template").Refused(t, "sed would not write")
+	}
+	const escaped = `sed "s/__KEY__/${PENTECT_AMP//&/\\&}/" template | sed "s/$PENTECT_AMP/found/"`
+	harness.Equal(t, b.OK("exec", escaped), "a found b\nlast\n")
 	b.refused(`gawk -v key="$PENTECT_PW" 'BEGIN { print key }'`, "PW cannot be given to gawk", `ENVIRON["NAME"]`)
 }
 

@@ -211,3 +211,28 @@ func TestAgentsCommandsDoNotPublishAValue(t *testing.T) {
 	harness.Equal(t, r.Read("fixture.txt"), r.token+"\n")
 	r.OK("exec", `echo "`+r.handle+`" > mine.txt`) // a person's commands are not judged
 }
+
+func TestAgentsShellWritesAValueOnlyWhereItMeansItself(t *testing.T) {
+	t.Parallel()
+	r := newRepository(t)
+	const password = `Yk9q$Zp7w\ #&Lm3`
+	r.handle = r.Set("PW", password)
+	for _, command := range []string{
+		"cat > private/a.sh <<'EOF'\nexport P=\"HANDLE\"\nEOF",
+		"tee private/a.json <<EOF\n{\"p\": \"$PENTECT_PW\"}\nEOF",
+		`echo "P=HANDLE" >> .env`,
+		`echo p: "$PENTECT_PW" | tee private/a.yml`,
+		`sed -i "s/TODO/HANDLE/" private/.keep`,
+	} {
+		r.agents(command).Refused(t, "pentect resolve --template")
+	}
+	for _, command := range []string{
+		"cat > private/a.sh <<'EOF'\nexport P='HANDLE'\nEOF",
+		`echo "HANDLE" > private/password`,
+		`echo "p: $PENTECT_API_TOKEN" > private/b.yml`,
+		`echo 'P="${PENTECT_PW}"' > private/b.sh && pentect resolve --template private/b.sh -o private/b.sh`,
+	} {
+		r.agents(command).OK(t)
+	}
+	harness.Equal(t, r.Bash(`. private/a.sh; echo "$P"; . private/b.sh; echo "$P"`).OK(t), password+"\n"+password+"\n")
+}
