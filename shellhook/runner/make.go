@@ -48,13 +48,12 @@ func (s *start) prepareMake() error {
 	if err != nil {
 		return err
 	}
-	defined, err := s.defineBindings(text)
+	secrets, settings, err := s.defineBindings(text)
 	if err != nil {
 		return err
 	}
-	hidden := slices.Concat(given, inherited, defined)
 	place := shellhook.Place{Dir: s.MakeFolder("."), Path: os.Getenv("PATH")}
-	err = cmp.Or(checkMakefile(text, hidden, place), s.standIn())
+	err = cmp.Or(checkMakefile(text, s.Args, slices.Concat(given, inherited, secrets), settings, place), s.standIn())
 	if err != nil {
 		return err
 	}
@@ -136,7 +135,7 @@ func (s *start) masked(text string) (string, error) {
 // defineBindings sets the bindings that the makefile expands itself, and returns the names of those that have a handle.
 // That handle stands for the name, which each recipe looks up, so only a recipe that uses a missing one fails.
 // make gets a setting's value, or nothing for an absent name that it tests, only if that holds for every recipe.
-func (s *start) defineBindings(text string) (names []string, err error) {
+func (s *start) defineBindings(text string) (secrets, settings []string, err error) {
 	tested := regexp.MustCompile(`(?m)^ *(else +)?ifn?(def|eq)\b.*|^[\w ]+[:+?]*=|\$[({](if|or|origin) [^,\n]*`)
 	optional := strings.Join(tested.FindAllString(text, -1), "\n")
 	for mention := range shellhook.BindingsIn(text) {
@@ -151,7 +150,7 @@ func (s *start) defineBindings(text string) (names []string, err error) {
 		isSetting := s.catalog.Holds(ref) && !s.catalog.IsSecret(ref)
 		switch {
 		case isAbsent && s.varies(ref, text):
-			return nil, fault.New("make tests "+name+", which has no value here but may have one in a recipe's profile or folder",
+			return nil, nil, fault.New("make tests "+name+", which has no value here but may have one in a recipe's profile or folder",
 				`test it in the recipe:  "$${`+name+`:-}"`)
 		case isAbsent:
 			continue
@@ -161,7 +160,11 @@ func (s *start) defineBindings(text string) (names []string, err error) {
 			handle := ref.AsHandle().String()
 			setVariable(name, handle)
 			note(handle)
-			names = append(names, name)
+			if isSetting {
+				settings = append(settings, name)
+			} else {
+				secrets = append(secrets, name)
+			}
 		}
 		if !regexp.MustCompile(`(?m)^ *export\b[^=\n]*\b` + name + `\b`).MatchString(text) {
 			note(name)
@@ -170,5 +173,5 @@ func (s *start) defineBindings(text string) (names []string, err error) {
 	for h := range bindings.FindHandles([]byte(text)) {
 		note(h.Handle.String())
 	}
-	return names, nil
+	return secrets, settings, nil
 }

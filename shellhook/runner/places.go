@@ -38,12 +38,15 @@ func (s *start) varies(ref bindings.Ref, text string) bool {
 
 // recipesWith returns the commands that expand ref, itself or through other variables.
 func (s *start) recipesWith(ref bindings.Ref, text string) string {
-	// With one of these, a line alone does not show what the command does.
-	isOpaque := regexp.MustCompile(`(?m)^\.ONESHELL|\$[({]call |^ *` + ref.Binding() + ` *\?=`).MatchString(text)
+	isOneShell := regexp.MustCompile(`(?m)^\.ONESHELL`).MatchString(text)
+	hasCalls := regexp.MustCompile(`\$[({]call `).MatchString(text)
+	// $(call …) may put a command together from any lines but those of a recipe with nothing left to expand.
+	piece := regexp.MustCompile(`^[^\t]|\$[({\d]`)
 	var recipes strings.Builder
 	for _, file := range s.directFiles() {
 		for line := range strings.Lines(file.Commands) {
-			if isOpaque || strings.Contains(line, ref.Binding()) {
+			expands := strings.Count(line, ref.Binding()) > strings.Count(line, "$"+ref.Binding()) // $$NAME is the shell's
+			if expands || isOneShell || hasCalls && piece.MatchString(line) {
 				recipes.WriteString(line)
 			}
 		}

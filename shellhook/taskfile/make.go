@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"pentect/bindings"
 )
 
 // makeValued are make's short options that take a value.
@@ -69,7 +71,9 @@ func (c Call) readMakefiles(paths []string, dir string) []File {
 	include := regexp.MustCompile(`(?m)^ *[-s]?include[ \t]+([^#\n]*)`)
 	files := readAll(paths, func(file File) (included []string) {
 		for _, a := range Assignments(file.Text) {
-			variables[a.Name] = strings.TrimSpace(variables[a.Name] + " " + a.Value)
+			if !strings.HasPrefix(a.Name, bindings.Prefix) { // a binding's default says little of its value
+				variables[a.Name] = strings.TrimSpace(variables[a.Name] + " " + a.Value)
+			}
 		}
 		folders := append(optionValues(c.Args, makeValued, "-I --include-dir"), ".", filepath.Dir(file.Path))
 		for _, line := range include.FindAllStringSubmatch(file.Text, -1) {

@@ -94,6 +94,8 @@ func TestMakeNeverWorksOnAHandle(t *testing.T) {
 		"KEY != ./get.sh":                           "$(shell …)",
 		"F = $(notdir $(1))\nK = $(call F,$(COPY))": "$(notdir …)",
 		"ifeq ($(COPY),test)\nendif":                "a comparison",
+		"$(info $(COPY))":                           "$(info …)",
+		"KEY = $(KEY_$(COPY))":                      "a variable's name",
 		"KEY = $PENTECT_TOKEN":                      "write $(PENTECT_TOKEN)",
 		"all: .SHELLFLAGS = -ec":                    ".SHELLFLAGS",
 	} {

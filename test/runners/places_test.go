@@ -106,3 +106,40 @@ func TestAnExampleOfAHandleStandsForNoName(t *testing.T) {
 	s.Set("TOKEN", harness.Token())
 	s.Run("exec", "echo '<<TOKEN_0000000000000000>>' >example").Refused(t, "unknown handle")
 }
+
+func TestMakeNeverWorksOnASettingThatVaries(t *testing.T) {
+	p := newMonorepo(t, "make")
+	p.Write("root.mk", "")
+	const start = "URL_root = url\nCOPY_a = $(PENTECT_MODE)\nA = a\n"
+	for _, c := range []struct{ text, where, want string }{
+		{"all:\n\t@echo $(URL_$(PENTECT_MODE))", "a variable's name", "url"},
+		{"all: ; @echo ${URL_$(COPY_$(A))}", "a variable's name", "url"},
+		{"$(info $(COPY_a))\nall: ; @:", "$(info …)", "root"},
+		{"all: ; @: $(warning $(COPY_a))", "$(warning …)", ""},
+		{"all: $(PENTECT_MODE).mk\n\t@echo $<", "a prerequisite", "root.mk"},
+		{"all: root\n$(COPY_a): ; @echo $@", "a target", "root"},
+		{".SECONDEXPANSION:\nall: $$(COPY_a).mk ; @echo $<", "a prerequisite", "root.mk"},
+		{"$(COPY_a)_X = x\nall: ; @echo $(root_X)", "a name", "x"},
+		{"define RULE\nall: $(1).mk\n\t@echo $$<\nendef\n$(eval $(call RULE,$(COPY_a)))", "a prerequisite", "root.mk"},
+		{"all:\n\t$(eval B := $(COPY_a))\n\t@echo $(URL_$B)", "a variable's name", "url"},
+		{"all: ; @echo $(foreach m,$(COPY_a),x$(m))", "$(foreach …)", "xroot"},
+		{"all: ; @echo $(if $(COPY_a),set)", "$(if …)", "set"},
+		{"PENTECT_MODE ?= none\nall: ; @echo $(URL_$(PENTECT_MODE))", "a variable's name", "url"},
+		{"N = COPY_a\nall: ; @echo $(URL_$($(N)))", "a variable's name", "url"},
+		{".DEFAULT_GOAL := $(COPY_a)\nroot: ; @echo $@", ".DEFAULT_GOAL", "root"},
+	} {
+		p.Write("Makefile", start+c.text+"\nthere:\n\t@cd api && echo $(PENTECT_MODE)\n")
+		p.refuses("pentect exec -- make", c.where, "write $$PENTECT_MODE")
+		p.Write("Makefile", start+c.text+"\nthere:\n\t@cd api && echo $$PENTECT_MODE\n")
+		p.prints(c.want, "pentect exec -- make #"+c.where)
+	}
+	p.prints("apix", "pentect exec -- make there")
+
+	p.Write("Makefile", start+"SHOW = printf '%.4s\\n' $(1)\n$(if $(PENTECT_X),,$(error PENTECT_X is missing))\n"+
+		"define RULE\nall: root.mk # not $(COPY_a)\n\t@cd api && $$(call SHOW,$(strip $(COPY_a)) $(or $(PENTECT_X),none))\nendef\n$(eval $(RULE))\n")
+	p.prints("apix apix", "pentect exec -- make")
+
+	p.Write("Makefile", "KEY = $(PENTECT_X)\nA = a\nprint-%: ; @: $(info $($*))\n")
+	p.prints("a", "pentect exec -- make print-A")
+	p.refuses("pentect exec -- make print-KEY", "$(info …)")
+}
