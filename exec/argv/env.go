@@ -7,17 +7,48 @@ import (
 
 	"pentect/bindings"
 	"pentect/internal/envvar"
+	"pentect/internal/fault"
 )
+
+const splitOptions = "-S --split-string"
 
 // splitsString reports whether env is to make arguments of a string. sudo's -S, which takes no value, is not that.
 func splitsString(words []word) bool {
-	return slices.ContainsFunc(words, func(w word) bool { return w.is("-S --split-string") && w.value != "" })
+	return slices.ContainsFunc(words, func(w word) bool { return w.is(splitOptions) && w.value != "" })
+}
+
+// withStringSplit returns env's call with the words of -S written out. isExact is false if env would do more than split them.
+func withStringSplit(env *call) (split *call, isExact bool) {
+	var args []string
+	isExact = true
+	for _, w := range env.words {
+		if !w.is(splitOptions) {
+			args = append(args, textsOf(w.args)...)
+			continue
+		}
+		words, err := splitAsXargs(w.before + " " + w.value)
+		args, isExact = append(args, words...), isExact && err == nil && !strings.ContainsAny(w.value, `$\#`)
+	}
+	split = &call{words: env.parse(plain(args...))}
+	if at := afterAssignments(split.words); at >= 0 {
+		split.words, split.inner = split.words[:at], argsOf(split.words[at:])
+	}
+	return split, isExact
 }
 
 // planEnv makes env's changes itself, and runs env only to change the folder or to print.
 func planEnv(c *command, call *call) error {
+	isPutOff := c.getenv(envvar.Link) != "" && c.wrapper.reach < anotherUser && laterOfEnv(call) != nil
 	if splitsString(call.words) {
-		return planSplitString(c, call)
+		if !isPutOff || labelOf(call.args) != "" {
+			return planSplitString(c, call)
+		}
+		split, isExact := withStringSplit(call)
+		if !isExact {
+			return fault.New("references do not work behind env -S with a variable, an escape or a comment in its string",
+				"leave out -S, and give env the words themselves")
+		}
+		call.words, call.inner = split.words, split.inner
 	}
 	if c.wrapper.reach >= anotherUser { // changes made here would not get there
 		return c.move(call.words...)
@@ -49,7 +80,7 @@ func planEnv(c *command, call *call) error {
 	if link != "" {
 		c.setenv(envvar.Link, link) // also after -i
 	}
-	if link != "" && laterOfEnv(call) != nil {
+	if isPutOff {
 		t := template{Args: call.inner}
 		call.inner = nil
 		return c.addRepeat(t)

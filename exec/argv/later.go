@@ -91,8 +91,12 @@ func laterOfFind(call *call) (commands []Later) {
 
 func laterOfEnv(call *call) []Later {
 	setsProfile := func(w word) bool { return w.isOperand() && sets(envvar.Profile)(w.value) }
+	splits := splitsString(call.words)
+	if splits {
+		call, _ = withStringSplit(call) // a guess is enough to look for references
+	}
 	dir := lastValue(call.words, "-C --chdir")
-	if len(call.inner) == 0 || dir == "" && !slices.ContainsFunc(call.words, setsProfile) {
+	if len(call.inner) == 0 || !splits && dir == "" && !slices.ContainsFunc(call.words, setsProfile) {
 		return nil
 	}
 	return []Later{{Args: textsOf(call.inner), Dir: dir}}

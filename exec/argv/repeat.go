@@ -6,7 +6,9 @@ import (
 	"encoding/base64"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,6 +33,8 @@ type template struct {
 	Args []Arg
 	// Replace is the text in Args that an item replaces. If it is empty, the items follow Args.
 	Replace string
+	// Shown is set if Repeat prints the command in the place of xargs -t, which would print RepeatCommand.
+	Shown bool
 }
 
 // Repeat returns the command that RepeatCommand is to run. It takes the name of the variable that holds a template, and then the items.
@@ -42,7 +46,36 @@ func Repeat(args []string) ([]Arg, error) {
 	if err := gob.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(os.Getenv(args[0])))).Decode(&t); err != nil {
 		return nil, errors.New("the variable that holds the command is gone")
 	}
-	return t.fill(args[1:]...), os.Unsetenv(args[0])
+	command := t.fill(args[1:]...)
+	if t.Shown {
+		show(textsOf(command))
+	}
+	return command, os.Unsetenv(args[0])
+}
+
+// show prints a command as GNU xargs does.
+func show(words []string) {
+	needsQuotes := regexp.MustCompile("^$|^[#~]|^[{}]$|[\\s!\"$&'()*;<=>?[\\\\^`|]")
+	for i, word := range words {
+		if needsQuotes.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	fmt.Fprintln(os.Stderr, strings.Join(words, " "))
+}
+
+// withoutVerbose returns one of xargs's options without -t, which may be in a group such as -rtn1.
+func withoutVerbose(w word) (rest word, had bool) {
+	flags := cmp.Or(w.before, w.name)
+	switch {
+	case w.is("-t --verbose"):
+		return word{name: w.name}, true
+	case strings.HasPrefix(flags, "--") || !strings.Contains(flags, "t"):
+		return w, false
+	}
+	w.args = slices.Concat(plain(strings.Replace(w.args[0].Text, "t", "", 1)), w.args[1:])
+	w.before = strings.TrimSuffix(strings.Replace(w.before, "t", "", 1), "-")
+	return w, true
 }
 
 // needsRepeat reports whether a command holds a secret, or can be prepared only when it starts.
@@ -95,6 +128,9 @@ func planXargs(c *command, call *call) error {
 		return c.keep(call.args[1:]...)
 	}
 	for i, w := range call.words {
+		if rest, had := withoutVerbose(w); had && labelOf(call.args) == "" {
+			w, call.words[i], t.Shown = rest, rest, true
+		}
 		if w.is(replaceOptions) && !w.isSecret() {
 			t.Replace = cmp.Or(w.value, item)
 			call.words[i].args = plain(strings.Fields(w.before + " -I " + item)...)

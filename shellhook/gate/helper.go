@@ -158,6 +158,11 @@ func (h *helper) start(words []string, used []bindings.Ref, idle bool) error {
 		return err
 	}
 	cmd := shellhook.Command{Args: words, Stdin: os.Stdin, HasSecrets: !idle, Variables: exportedBindings()}
+	if cmd.HasSecrets && len(cmd.Variables) == 0 && shellhook.RunsItem(words) {
+		// The script may be under the gate only for the sake of some item. The others then run as they would without it.
+		given, err := argv.Search(h.client, slices.Concat(words, os.Environ()), used)
+		cmd.HasSecrets = err != nil || slices.ContainsFunc(given, func(arg argv.Arg) bool { return arg.Label != "" })
+	}
 	launch, err := PrepareProgram(cmd, h.run(shellhook.Here()))
 	if err != nil {
 		h.client.Session().Refused("the command cannot be run safely")

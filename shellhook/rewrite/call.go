@@ -144,7 +144,7 @@ func (w walker) call(node *syntax.CallExpr) {
 	if len(w.codeWords(c)) == 0 || strings.Contains(strings.Join(c.written, ""), unknown) {
 		w.handsOnText = w.handsOnText || c.kind == evaluator || (c.kind == program && shellhook.NeedsStart(c.written) && !argv.NeedsGate(c.written))
 	}
-	w.handsOnText = w.handsOnText || shellhook.RunsItem(c.written)
+	w.runsItem = w.runsItem || shellhook.RunsItem(c.written)
 	switch c.kind {
 	case program:
 		w.gate(c)

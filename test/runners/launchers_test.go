@@ -27,6 +27,7 @@ func TestScriptsBehindLaunchers(t *testing.T) {
 		},
 		"apix": {
 			"env -C api ../ops/show", "env --chdir=api sh own", "env -i -C api ./own", "env -C api node ../ops/show.js",
+			"env -C api -S ../ops/show", `env -S "-C api sh own"`,
 			"env -C api sh -c ./own", `find . -name own -execdir ./own \;`, "xargs -a folders -n1 make -s -C",
 			`xargs -a folders -I{} sh -c "cd {} && ./own"`, "xargs -a folders -I{} env -C {} ./own",
 		},
@@ -47,6 +48,8 @@ func TestLaunchersKeepSecretsOutOfArguments(t *testing.T) {
 	p.script(".hidden/missing", `curl -sS -H "X-Key: $PENTECT_ABSENT" "$API"`)
 	p.sends(`pentect exec -- find . -name '*.sh' -exec {} \;`, `pentect exec 'find . -name "s*d.sh" | xargs sh'`,
 		"pentect exec -- env -C .hidden ./send.sh")
+	p.refuses(`pentect exec -- env -C .hidden -S './send.sh ${API}'`, "leave out -S")
+	p.refuses(`pentect exec 'export K=$PENTECT_TOKEN; find . -name send.sh -exec sh -c "/bin/echo \$K; sh \$1" _ {} \;'`, "arguments of")
 	p.refuses(`pentect exec -- find . -name missing -exec {} \;`, "unknown name ABSENT")
 	p.refuses(`pentect exec 'env -C .hidden ./send.sh "$PENTECT_TOKEN"'`, "arguments of")
 }
@@ -64,4 +67,49 @@ func TestLaunchersWithoutReferencesAreLeftAlone(t *testing.T) {
 		harness.Equal(t, strings.TrimSpace(got.Stdout+got.Stderr), "ran 0")
 		harness.Equal(t, got.Status, want.Status)
 	}
+}
+
+func TestItemsWithoutReferencesRunUntouched(t *testing.T) {
+	p := newProject(t)
+	p.script("t/x.sh", ":")
+	p.script("t/unrelated.sh", `: "$PENTECT_TOKEN"`)
+	for _, line := range []string{
+		`find . -name x.sh -exec sh -c 'echo {1..2}; sh "$1"' _ {} \;`,
+		`find . -name 'x.s[h]' -exec sh -c 'echo {1..2}; sh "$1"' _ {} \;`,
+		`printf 'echo (\necho next\n' | xargs -I{} sh -c {}`,
+		"echo t/x.sh | xargs -t sh", "echo t/x.sh | xargs -rtI% sh % 'a b'", "echo t/x.sh | xargs -tn1 sh",
+	} {
+		p.Write("line", line)
+		p.Write("hooked.sh", "eval \"$(pentect hook bash)\"\n"+line+"\n")
+		want := p.Bash(line)
+		for _, way := range []string{`pentect exec "$(cat line)"`, "bash hooked.sh"} {
+			if got := p.Bash(way); got.Stdout != want.Stdout || got.Stderr != want.Stderr || got.Status != want.Status {
+				t.Errorf("%s: %s\ngave %+v\nand not %+v", way, line, got, want)
+			}
+		}
+	}
+}
+
+func TestLoopsArePutOffOnlyForReferences(t *testing.T) {
+	p := newMonorepo(t)
+	p.script("t/x.sh", ":")
+	p.Write("t/notes.md", "$PENTECT_X\n")
+	p.script("show.sh", `printf '%.4s\n' "$PENTECT_X"`)
+	for _, command := range []string{
+		`-- find t -name '*.sh' -exec sh {} \;`, `'find t -name "*.sh" -exec {} \;'`, `-- find . -name '*.sh' -exec bash -n {} \;`,
+		"'ls t/*.sh | xargs -n1 sh'", "'time ls t/*.sh | xargs sh'",
+		"'find t -name x.sh -print0 | sort -z | xargs -0 sh'",
+	} {
+		result, execs := p.trace("pentect exec " + command)
+		result.OK(t)
+		harness.Lacks(t, harness.Arguments(execs), "__repeat")
+	}
+
+	p.script("calls/x.sh", "./show.sh")
+	p.script("deep/.a/b/c/d/e/x.txt", `printf '%.4s\n' "$PENTECT_X"`)
+	p.script("large/x.sh", strings.Repeat("# filler\n", 40000)+"./show.sh")
+	p.prints("root", `pentect exec -- find calls -type f -exec sh {} \;`, "pentect exec 'ls calls/* | xargs sh'",
+		"pentect exec 'find deep -type f | xargs sh'", "pentect exec 'find large -type f | xargs sh'",
+		"pentect exec 'ls t/*.sh | xargs sh; ls show.sh | xargs sh'", "cd t; echo ../show.sh | pentect exec -- xargs sh",
+		"cd t; echo ../show.sh >list; pentect exec 'ls x.sh >/dev/null; cat list | xargs sh'")
 }
