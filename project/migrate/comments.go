@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// comment is a comment's text, and what in it may be a secret. That one judgement keeps it out of the manifest, and
-// keeps its file from being removed.
+// comment is a comment's text, and what in it may be a secret. That keeps its file from being removed. A mere
+// doubt is enough to keep it out of the manifest.
 type comment struct {
 	text    []byte
 	line    int
@@ -55,16 +55,30 @@ func (j *judge) prose(comments []comment) string {
 			words = nil // what stood above it was about that key, or a heading
 			continue
 		}
-		if !utf8.Valid(c.text) || len(c.secrets) > 0 || j.holdsSecret(c.text) {
+		if c.isDoubtful() || j.holdsSecret(c.text) {
 			return ""
 		}
-		words = append(words, strings.Fields(string(bytes.Trim(c.text, "#-*_~ \t")))...)
+		words = append(words, strings.Fields(string(bytes.Trim(c.text, ruler)))...)
 	}
 	if len(words) == 1 && !strings.Contains(words[0], "://") {
 		return "" // a heading, such as "Database"
 	}
 	return strings.Join(words, " ")
 }
+
+// isDoubtful goes by form alone, since a word list cannot tell "alice: opensesame" from "Default: info".
+func (c comment) isDoubtful() bool {
+	text := bytes.Trim(c.text, ruler)
+	last := statedWord().FindSubmatch(bytes.Join(bytes.Fields(text), []byte(" ")))
+	endsInValue := last != nil && !bytes.Contains(last[1], []byte("://"))
+	return len(c.secrets) > 0 || !utf8.Valid(text) || hasPasswordLikeWord(text) || endsInValue
+}
+
+// ruler is what decorates the ends of a comment.
+const ruler = "#-*_~ \t"
+
+// statedWord is a last word that follows a colon or a word for "is".
+var statedWord = lazy(`(?i)(?:: |： ?|(?:^| )(?:is|was|password|ist|lautet|est|es) )(\S+)$`)
 
 // wouldBeLost reports whether a comment may have the only copy of a secret. An example file is not removed.
 func (j *judge) wouldBeLost(f *folder, c comment) bool {

@@ -68,9 +68,57 @@ Summer2024
 DATABASE_URL=postgres://app:sunshine@db/shop
 prod is at redis://:sunshine@cache:6379
 DSN="host=db password=sunshine"
+backup: qwxzvbnmlkjhgfds
+backup is deadbeefcafebabedeadbeefcafebabe
+Passwort: sonnenschein
+mot de passe : tournesol
+contraseña: girasoles
+пароль: solnyshko
+密码：xiangrikui
+GOOGLE_CREDENTIALS={"type":"service_account","private_key":"k9Xq2Lm7Vb4Nc8Rz1Wp5Hd3Jf6Gs0Y"}
+GOOGLE_CREDENTIALS='{"type":"service_account","private_key":"k9Xq2Lm7Vb4Nc8Rz1Wp5Hd3Jf6Gs0Y"}'
+API_KEYS=["k9Xq2Lm7Vb4Nc8Rz","1Wp5Hd3Jf6Gs0Yab"]
+API_TOKEN=${CI_TOKEN:-k9Xq2Lm7Vb4Nc8Rz1Wp5Hd3J}
+DB_PASSWORD=${CI_PASSWORD:-sunshine}
+DB_PASSWORD={sunshine}
+API_TOKEN=<k9Xq2Lm7Vb4N>
+API_TOKEN={{k9Xq2Lm7Vb4N}}
+API_TOKEN=k9Xq2Lm7Vb4Nxxx
+DB_PASSWORD=sunshine...
+DB_PASSWORD=your-sunshine
+vault = velvet-otter-canyon-lamp
+DATABASE_URL=postgres://app:${CI_PASSWORD:-sunshine}@db/shop
+API_URL=https://shop.test/?token=letmein
+router,http://192.168.1.1,admin,Pa55word-6221!
 https://hooks.example.test/services/T0a1B2c3D4/x9Y8z7W6v5U4t3S2r1Q0`, "\n") {
 		if len(secretsOf(t, text)) == 0 {
 			t.Errorf("found nothing in %q", text)
+		}
+	}
+}
+
+func TestEachLineOfAPrivateKeyIsASecret(t *testing.T) {
+	const first, second = "k9Xq2Lm7Vb4Nc8Rz1Wp5Hd3Jf6Gs0Y+xxx", "1Wp5Hd3Jf6Gs0Yab/k9Xq2Lm7Vb4Nc8R=="
+	const kind = "PRIVATE KEY-----"
+	secrets := secretsOf(t, `SIGNING_KEY="-----BEGIN `+kind+"|"+first+"|"+second+"|-----END "+kind+`"`)
+	if !slices.Contains(secrets, first) || !slices.Contains(secrets, second) {
+		t.Errorf("found only %q", secrets)
+	}
+}
+
+func TestDoubtfulComments(t *testing.T) {
+	for text, want := range map[string]bool{
+		"prod db: opensesame":          true,
+		"--- alice: opensesame ---":    true,
+		"the spare one is opensesame":  true,
+		"Zugang ist sonnenschein":      true,
+		"备用：xiangrikui":                true,
+		"see backup2024.txt for it":    true,
+		"Where it listens":             false,
+		"Docs: https://shop.test/keys": false,
+	} {
+		if got := (comment{text: []byte(text)}).isDoubtful(); got != want {
+			t.Errorf("%q: doubtful is %v", text, got)
 		}
 	}
 }
@@ -116,6 +164,13 @@ See issue #123456 and RFC 6238
 Country code, such as 49
 Secrets:|Never commit them
 Set DEBUG=true to log each query
+debug = log each query
+Datenbankverbindung für die Entwicklungsumgebung
+Passwort: siehe Tresor
+GITHUB_TOKEN=ghp_xxxxxxxxxxxxxxxxxxxxxxxx
+OPENAI_API_KEY=sk-...
+DB_PASSWORD=[YOUR-PASSWORD]
+DATABASE_URL=postgres://app@localhost/shop
 DB_HOST=127.0.0.1
 DB_PASSWORD=
 DB_USERNAME=root

@@ -151,7 +151,7 @@ func (p *Plan) planValue(address store.Address, v *variable, name manifest.Name,
 	switch {
 	case !isDeclared && reference == "":
 		value := Value{Address: address, Path: v.final.source.path, Frozen: v.final.built, bytes: v.final.value}
-		if last.File != "" && last.Value != (bindings.ID{}) && last.yieldsTo(v.final.source) && !placeholder().Match(value.bytes) {
+		if last.File != "" && last.Value != (bindings.ID{}) && last.yieldsTo(v.final.source) && !isPlaceholder(string(value.bytes)) {
 			value.earlier, value.Edited = last.Value, last.Value != p.fingerprint(value.bytes)
 		}
 		if hidden != nil {

@@ -222,7 +222,7 @@ func (p *Plan) findUnusedSecrets(f *folder, s *source) {
 	last := map[string]dotenv.Written{}
 	for _, a := range s.assignments {
 		earlier, twice := last[a.Key]
-		if twice && detect.Classify(a.Key, earlier.Text) != detect.Plain && !placeholder().Match(earlier.Text) && !bytes.Equal(earlier.Text, a.Text) {
+		if twice && detect.Classify(a.Key, earlier.Text) != detect.Plain && !isPlaceholder(string(earlier.Text)) && !bytes.Equal(earlier.Text, a.Text) {
 			p.obstruct(s.path, earlier.Line, fmt.Sprintf(lost, "has a secret that is overridden further down"))
 		}
 		last[a.Key] = a

@@ -6,8 +6,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"pentect/broker/detect"
+	"pentect/internal/dotenv"
 )
 
 // The parts of the statements' patterns.
@@ -38,6 +40,8 @@ var statements = []statement{
 	{lazy(`(?i)(?:^|[ (])(?:` + account + `)(?: / |[/:])` + lastValue), true},
 	// the key for staging is sunshine
 	{lazy(wordStart + `(?P<noun>(?:` + secretNoun + `)s?(?:[ _][^ :=.,]+){0,3}?|^(?:` + account + `))` + link + lastValue), false},
+	// Passwort: sonnenschein; пароль: solnyshko
+	{lazy(`(?P<label>(?P<noun>[^:：=]+)[:：=] ?)` + lastValue), false},
 	// root password sunshine
 	{lazy(`(?i)^(?:\S+ ){0,3}(?:password|pwd?|pin) (?P<value>(?-i:[^A-Z ]\S*?|\S*\d\S*?))` + clauseEnd), false},
 	// passphrase: correct horse battery staple
@@ -58,11 +62,21 @@ var earlierValue = statement{pattern: lazy(`(?i)(?:^|[,;(] ?)(?:` + earlier + `)
 
 var (
 	assignmentPattern = lazy(`(?:^|[\s#])([A-Za-z_][\w.-]*) ?= ?("[^"]*"|'[^']*'|[^\s"']\S*)`)
-	// placeholder stands for a value: <token>, ${TOKEN}, op://…, your-key-here, sk_test_xxx, password.
-	placeholder = lazy(`(?i)^(?:|[<\[{].*[>\]}]|\$[{(].*|(?-i:\$[A-Z_]+)|op://.*|(?:.*[^a-z])?your(?:[-_ ].*|password)|` +
-		`.*(?:xxx|\*\*\*|\.\.\.|…)|pass(?:word)?|secret|token)$`)
+	// reference names a value that is kept elsewhere: ${TOKEN}, $TOKEN, op://….
+	reference = lazy(`^(?:\$\{\w+\}|\$[A-Z_]+|op://.*)$`)
+	// blank is to be filled in: <token>, [TOKEN], {{ token }}, {password}, your-key-here, sk_test_xxx.
+	blank = lazy(`(?i)^(?:<[\w .,:/()'-]+>|(?-i:[\[{][A-Z_-]+[\]}])|\$?\{\{[\w .]+\}\}|` +
+		`[\[{]?(?:|pass(?:word)?|secret|token|(?:[a-z]{1,6}[-_.]){0,2}` +
+		`(?:your[\w -]*(?:` + secretNoun + `|here|value|id|name|url)|(?:xxx|\*\*\*|\.\.\.|…)[x*._-]*))[\]}]?)$`)
+	hexWord = lazy(`^[a-fA-F\d]+$`)
+	// capitalised spares the compounds that look random to an English dictionary: Datenbankverbindung.
+	capitalised = lazy(`^[A-Z][a-z]+$`)
+	// urlExtra is a user with no password, a parameter, or a part that is filled in, such as %kernel.project_dir%.
+	urlExtra = lazy(`(//)[a-z_]{1,12}(?::([^@/]*))?@|[?&](\w+)=([^&]*)|\$\{\w+\}|%[a-z_.]+%`)
+	// legend explains a value, as in "debug = log each query".
+	legend = lazy(`^\w+ = [A-Za-z]+(?:,? [A-Za-z]+)+\.?$`)
 	// location tells where a value is: STRIPE_KEY, https://shop.test, ./keys, --password.
-	location = lazy(`^(?:[A-Z]+(?:_[A-Z\d]+)+|(?:\w+:)?//.*|[.~]*/[\w./-]+|--?[a-z-]+)$`)
+	location = lazy(`^(?:[A-Z]+(?:_[A-Z\d]+)+|(?:\w+:)?//[\w.-]*(?:[:/@].*)?|[.~]*/[\w./-]+|--?[a-z-]+)$`)
 	// detail is a file, a host, an address, a date or a quantity: keys.yml, bob@shop.test, 2024-05-01, 15m, 86400.
 	detail = lazy(`^(?:[\w@./-]*\.[a-z]{2,8}(?:[/:][\w./-]*)?|\d{4}-\d\d-\d\d|\d+(?:[smhd]|ms|[kKMG]i?[bB]?)|\d{1,3}|\d{1,3}00|\d+000)$`)
 	// participle reads as grammar, as in "the token is rotated".
@@ -108,6 +122,9 @@ func (s statement) find(sentence string) (secrets []string) {
 		noun := pattern.SubexpIndex("noun")
 		isAspect := noun > 0 && aspect().MatchString(match[noun])
 		isGrammar := !strings.Contains(match[0], ":") && participle().MatchString(value)
+		if label := pattern.SubexpIndex("label"); label > 0 && !namesPassword(match[label]) {
+			continue
+		}
 		if value != "" && !isAspect && !isGrammar && !slices.ContainsFunc(strings.Fields(value), s.isOrdinary) {
 			secrets = append(secrets, value)
 		}
@@ -115,12 +132,60 @@ func (s statement) find(sentence string) (secrets []string) {
 	return secrets
 }
 
+// namesPassword asks the detector, which knows many languages, whether it expects a password after label.
+func namesPassword(label string) bool {
+	const standIn = "tiger42"
+	return slices.Contains(detected(label+standIn), standIn)
+}
+
+// detected returns what the built-in rules find in text.
+func detected(text string) (secrets []string) {
+	detector, _ := detect.New(detect.Options{}) // only a user's rules bring warnings
+	findings, _ := detector.NewScanner(detect.Hint{}).Scan([]byte(text), 0, true)
+	for _, found := range findings {
+		secrets = append(secrets, text[found.Start:found.End])
+	}
+	return secrets
+}
+
+// isPlaceholder reports whether value only stands for one. <k9Xq2Lm7Vb4N> has the form, but is a value.
+func isPlaceholder(value string) bool {
+	const shortest = 10
+	isBlank := blank().MatchString(value) && !hasPasswordLikeWord([]byte(value)) && !hasRandomWord(value, shortest)
+	return isBlank || reference().MatchString(value)
+}
+
+// hasRandomWord is true of qwxzvbnmlkjhgfds and of deadbeefcafebabe, which need no digit to be a secret.
+func hasRandomWord(text string, shortest int) bool {
+	separates := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return slices.ContainsFunc(strings.FieldsFunc(text, separates), func(word string) bool {
+		isRandom := hexWord().MatchString(word) || detect.LooksRandom([]byte(word)) && !capitalised().MatchString(word)
+		return isRandom && len(strings.Trim(word, "xX")) >= shortest
+	})
+}
+
+// isSecretValue judges an assignment. Classify doubts any URL with a user or a query, so the harmless ones are cut out.
+func isSecretValue(key, value string) bool {
+	if strings.Contains(value, "://") {
+		value = urlExtra().ReplaceAllStringFunc(value, func(extra string) string {
+			match := urlExtra().FindStringSubmatch(extra)
+			slashes, password, parameter, argument := match[1], match[2], match[3], match[4]
+			if isPlaceholder(password) && !isSecretValue(parameter, argument) {
+				return slashes
+			}
+			return extra
+		})
+	}
+	isPlain := detect.Classify(key, withoutNumberedWords([]byte(value))) == detect.Plain && !hasSecretField([]byte(value))
+	return !isPlain && !isPlaceholder(value)
+}
+
 func (s statement) isOrdinary(word string) bool {
 	listed := strings.ToLower(strings.Trim(word, ".,:!*-=|"))
 	switch {
 	case slices.Contains(strings.Fields(defaultPasswords), listed):
 		return !s.explicit
-	case listed == "", slices.Contains(strings.Fields(ordinaryWords), listed), placeholder().MatchString(word), location().MatchString(word):
+	case listed == "", slices.Contains(strings.Fields(ordinaryWords), listed), isPlaceholder(word), location().MatchString(word):
 		return true
 	}
 	return !s.explicit && (detail().MatchString(word) || isByteCount(word) || technicalTerm().FindString(word) == word)
@@ -135,30 +200,35 @@ func isByteCount(word string) bool {
 // secretsIn returns what may be a secret in a comment: by the key that it is assigned to, by its shape, or by what the
 // sentence says of it.
 func secretsIn(text string) (secrets []string) {
+	pairs, _ := dotenv.Parse([]byte(strings.TrimLeft(text, "# \t"))) // most comments are no assignment
+	for _, pair := range pairs {
+		isLegend := legend().MatchString(text) && !detect.SecretField([]byte(pair.Key))
+		if !isLegend && isSecretValue(pair.Key, string(pair.Value)) {
+			secrets = append(secrets, string(pair.Value))
+		}
+	}
 	sentence := assignmentPattern().ReplaceAllStringFunc(text, func(written string) string {
 		match := assignmentPattern().FindStringSubmatch(written)
 		key, value := match[1], strings.Trim(match[2], quotes)
-		// Classify doubts any URL with a user, and whatever follows "x =" in a sentence.
+		// Classify doubts whatever follows "x =" in a sentence.
 		isVariable := key == strings.ToUpper(key) && strings.Contains(written, key+"=")
-		isProse := !detect.SecretField([]byte(key)) && (!isVariable || strings.Contains(value, "://") || location().MatchString(value))
+		isProse := !detect.SecretField([]byte(key)) && !isVariable
 		switch {
-		case placeholder().MatchString(value):
+		case isPlaceholder(value):
 		case isProse:
 			return " " + key + "= " + value
-		case detect.Classify(key, []byte(value)) != detect.Plain:
+		case isSecretValue(key, value):
 			secrets = append(secrets, value)
 		}
 		return " ;"
 	})
-	for word := range strings.FieldsSeq(sentence) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(sentence, ",", " ")) {
 		if word = strings.Trim(word, quotes+"().,;:"); hasSecretShape(word) {
 			secrets = append(secrets, word)
 		}
 	}
-	detector, _ := detect.New(detect.Options{}) // only a user's rules bring warnings
-	findings, _ := detector.NewScanner(detect.Hint{}).Scan([]byte(sentence), 0, true)
-	for _, found := range findings {
-		if value := sentence[found.Start:found.End]; found.Secrecy == detect.Secret && !(statement{}).isOrdinary(value) {
+	for _, value := range detected(sentence) {
+		if detect.GradeFinding([]byte(value)) == detect.Secret && !(statement{}).isOrdinary(value) {
 			secrets = append(secrets, value)
 		}
 	}
@@ -179,20 +249,22 @@ func secretsBeside(key, text string, isBehind bool) []string {
 	return earlierValue.find(text)
 }
 
-// hasSecretShape is true of Winter2024, and of a URL with a password or a token.
+// hasSecretShape is true of Winter2024, of a long random word, and of a URL with a password or a token.
 func hasSecretShape(word string) bool {
 	_, address, isURL := strings.Cut(word, "://")
 	authority, rest, _ := strings.Cut(address, "/")
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
 		user, password, _ := strings.Cut(authority[:at], ":")
-		if !placeholder().MatchString(password) || hasPasswordLikeWord([]byte(user)) {
+		if !isPlaceholder(password) || hasPasswordLikeWord([]byte(user)) {
 			return true
 		}
 	}
+	const shortest = 16
 	if isURL {
-		return hasPasswordLikeWord([]byte(rest)) && detect.Classify("", []byte("https://host/"+rest)) == detect.Secret
+		isOdd := hasPasswordLikeWord([]byte(rest)) || hasRandomWord(rest, shortest)
+		return isOdd && detect.Classify("", []byte("https://host/"+rest)) == detect.Secret
 	}
 	bare := []byte(technicalTerm().ReplaceAllString(strings.ReplaceAll(word, "_", "-"), "word"))
 	isName := location().MatchString(word) || detail().MatchString(word)
-	return hasPasswordLikeWord(bare) && !placeholder().MatchString(word) && (!isName || detect.LooksRandom(bare))
+	return !isPlaceholder(word) && (hasRandomWord(word, shortest) || hasPasswordLikeWord(bare) && (!isName || detect.LooksRandom(bare)))
 }

@@ -216,11 +216,13 @@ func TestATeammateNeedsNoPersonalKeyAndLearnsOfEachFolder(t *testing.T) {
 
 func TestACommentWithASecretIsNeitherCommittedNorRemoved(t *testing.T) {
 	for secret, text := range map[string]string{
-		"48219937":   "# 2FA backup codes: 48219937 11204456\nPORT=1",
-		"changeme":   "# Where it listens\n# admin login is admin / changeme\nPORT=1",
-		"hunter2":    "PORT=1\n\n# root password: hunter2",
-		"sunshine":   "#DB_PASSWORD=sunshine\nPORT=1",
-		"opensesame": "DB_PASSWORD=postgres # opensesame",
+		"48219937":     "# 2FA backup codes: 48219937 11204456\nPORT=1",
+		"changeme":     "# Where it listens\n# admin login is admin / changeme\nPORT=1",
+		"hunter2":      "PORT=1\n\n# root password: hunter2",
+		"sunshine":     "#DB_PASSWORD=sunshine\nPORT=1",
+		"opensesame":   "DB_PASSWORD=postgres # opensesame",
+		"sonnenschein": "# Passwort: sonnenschein\nPORT=1",
+		"k9Xq2Lm7Vb4N": "# API_KEYS=[\"k9Xq2Lm7Vb4N\"]\nPORT=1",
 	} {
 		t.Run(secret, func(t *testing.T) {
 			s := repository(t)
@@ -240,5 +242,20 @@ func TestACommentThatLosesNothingIsNoObstacle(t *testing.T) {
 	s.Write(".env.example", example)
 	s.Write(".env", example+"# the token is "+token+"\nA_TOKEN="+token+"\n# Default: info\nLOG_LEVEL=warn\n")
 	s.OK("init", "--yes", "--remove-plaintext")
-	harness.Contains(t, s.Read("pentect.toml"), "A_TOKEN = {}", `description = "Default: info"`)
+	harness.Contains(t, s.Read("pentect.toml"), "A_TOKEN = {}", `LOG_LEVEL = "warn"`)
+}
+
+func TestADoubtfulCommentIsNoDescription(t *testing.T) {
+	s := repository(t)
+	s.Write(".env", "# prod db: opensesame\nA_TOKEN="+harness.Token()+"\n")
+	s.OK("init", "--yes")
+	harness.Lacks(t, s.Read("pentect.toml"), "opensesame")
+}
+
+func TestAnOverriddenSecretInBracketsIsNotRemoved(t *testing.T) {
+	s := repository(t)
+	s.Write(".env", "A_TOKEN=["+harness.Token()+"]\nA_TOKEN="+harness.Token()+"\n")
+	result := s.Run("init", "--yes", "--remove-plaintext")
+	harness.Equal(t, result.Status, 125)
+	harness.Contains(t, result.Stdout, "overridden further down")
 }
