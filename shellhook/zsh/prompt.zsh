@@ -84,6 +84,20 @@ __pentect_starts() {
   [[ ${start%%$'\n'*} == '#!'*sh* ]]
 }
 
+# __pentect_evaluates TEXT: reports whether text has eval or source, itself or through the aliases and functions that it names.
+__pentect_evaluates() {
+  local name text=$1 IFS=$' \t\n;&|()`"\''
+  local -a names seen
+  until [[ " $text" == *[[:space:]\;\&\|\(](source|.|eval)[[:space:]]* ]]; do
+    names=(${${(u)=text}:|seen})
+    seen+=($names) text=
+    for name in $names; do
+      text+="$aliases[$name] $functions[$name] "
+    done
+    [[ $text == *[^\ ]* ]] || return 1
+  done
+}
+
 __pentect_examine() {
   builtin emulate -L zsh
   local line=${__pentect_held:-$PREBUFFER}$BUFFER text reply
@@ -91,7 +105,7 @@ __pentect_examine() {
     text=$BUFFER
     zle .expand-history && { __pentect_mentions $BUFFER || __pentect_starts $BUFFER } && line=$BUFFER || BUFFER=$text
   fi
-  if [[ " $line" == *[[:space:]\;\&\|\(](source|.|eval)[[:space:]]* ]]; then
+  if __pentect_evaluates "$line"; then
     __pentect_stale=1
     __pentect_guard
   fi

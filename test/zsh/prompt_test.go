@@ -75,9 +75,11 @@ func TestPromptRunsReferences(t *testing.T) {
 }
 
 func TestComputedTextNeverGetsAnEmptyValue(t *testing.T) {
-	p := newPrompt(t, "", "")
+	p := newPrompt(t, `inner() { eval "$(<text)" }; outer() { (($#)) || outer 1; inner }; alias e=eval o=outer`, "")
 	p.Write("text", `print "got:$PENTECT_T"`)
-	for _, line := range []string{`eval "$(<text)"`, `cat text | source /dev/stdin`, `for i in 1; do eval "$(cat text)"; done`} {
+	for _, line := range []string{
+		`eval "$(<text)"`, `cat text | source /dev/stdin`, `for i in 1; do eval "$(cat text)"; done`, `inner`, `o`, `e "$(<text)"`,
+	} {
 		harness.Lacks(t, p.enter(line, "PENTECT_T is used in text that the hook cannot see"), "got:")
 	}
 	p.enter(`eval 'print $((40 + 2))'`, "42")
@@ -148,6 +150,8 @@ func TestAPlainLineStartsNoProcess(t *testing.T) {
 	}
 	before := childFaults()
 	p.enter(`x=1; print -r "a $x" && cd .`, "a 1")
+	p.enter(`again() { (($#)) || again 1 }`)
+	p.enter(`again; : * @ '] [' '$(print x)'; print $((40 + 2))`, "42")
 	harness.Equal(t, childFaults(), before)
 	p.enter(`print $PENTECT_T`)
 	harness.Equal(t, childFaults() == before, false)
