@@ -81,6 +81,12 @@ func judgeLiteral(p *probe, f field, i int) bool {
 // quotedAt reads the string literal at i. Its quotes may be escaped, as they are inside another string.
 func quotedAt(p *probe, f field, i int) (q quotation, ok bool) {
 	p.consider(nowhere)
+	if q.start = p.shellQuote(i); q.start > i && p.at(q.start) != '\'' { // as in sh -c '…'
+		p.consider(q.start)
+		q.end = p.run(q.start, func(c byte) bool { return !isBreak(c) && c != '\'' }, maxValue)
+		q.after = p.shellQuote(q.end)
+		return q, q.after > q.end
+	}
 	q.start = p.closingQuote(i)
 	if q.start == i {
 		return q, false
@@ -115,6 +121,8 @@ func stringEnd(p *probe, i int, quote byte, slashes int, enclosed bool) (end, af
 		case isBreak(c), enclosed && c == '"' && run%2 == 0:
 			return i, i
 		case c != quote:
+		case p.shellQuote(i) > i && (p.at(p.shellQuote(i)) != '\'' || p.shellQuote(p.shellQuote(i)) > p.shellQuote(i)):
+			i = p.shellQuote(i) - 1
 		case p.has(i, "''") && isGraphic(p.at(i+2)) && (p.at(i+2) != '\'' || p.at(i+3) == '\''):
 			i++ // SQL and YAML double a quote
 		case run%(2*slashes+2) == slashes:
@@ -127,6 +135,16 @@ func stringEnd(p *probe, i int, quote byte, slashes int, enclosed bool) (end, af
 		i += run
 	}
 	return i, i
+}
+
+// shellQuote returns the end of a quote as a shell writes it inside a single-quoted string, or else i.
+func (p *probe) shellQuote(i int) int {
+	for _, spelling := range [...]string{`'\''`, `'"'"'`} {
+		if p.has(i, spelling) {
+			return i + len(spelling)
+		}
+	}
+	return i
 }
 
 // closesString reports whether the quote at i ends a string that the name is in, as in input("Password: ").

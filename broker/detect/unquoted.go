@@ -79,7 +79,7 @@ func repeatsName(p *probe, f field, i int) bool {
 // startsParameter reports whether the next name=value of a query or a connection string is at i.
 func startsParameter(p *probe, i int) bool {
 	if p.has(i, "amp;") {
-		return true
+		i += len("amp;")
 	}
 	end := p.run(i, isDotted, 40)
 	if p.at(i-1) == ';' && p.at(end) == ' ' && end > i {
