@@ -70,15 +70,26 @@ func (x *Index) add(values []Value, eager int) {
 }
 
 // addFound adds a value that a detector has found. It returns its entry, if it has one, and whether that is new.
-func (x *Index) addFound(value []byte, e entry) (id entryID, fresh bool) {
+func (x *Index) addFound(value []byte, h bindings.Handle, secrecy detect.Secrecy) (id entryID, fresh bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	e.found = true
-	id, fresh = x.register(value, "", e)
+	id, fresh = x.register(value, "", entry{handle: h, secrecy: secrecy, found: true, startsAnother: x.isStartOfToken(value)})
 	if fresh && (x.hasRoomForWindows() || !x.deferValue(id, value)) {
 		x.addSpare(id, value)
 	}
 	return id, fresh
+}
+
+// isStartOfToken reports whether the index has a token that starts with text.
+func (x *Index) isStartOfToken(text []byte) bool {
+	sum, last := x.salts[kindToken], window{}
+	for i, c := range text {
+		sum, last = x.extend(sum, uint64(c)), last.push(c)
+		if !x.nodes.has(sum) && !x.windowCovers(i+1, last) {
+			return false
+		}
+	}
+	return true
 }
 
 func (x *Index) hasRoomForWindows() bool { return x.shortBytes+x.longBytes <= windowBudget }

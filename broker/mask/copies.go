@@ -9,7 +9,7 @@ import (
 
 // AddStandIn makes standIn masked as h, the handle of the value that it stands for. Search does not find it.
 func (x *Index) AddStandIn(standIn []byte, h bindings.Handle) {
-	id, _ := x.addFound(standIn, entry{handle: h, secrecy: detect.Secret})
+	id, _ := x.addFound(standIn, h, detect.Secret)
 	if id != noEntry {
 		x.mu.Lock()
 		defer x.mu.Unlock()

@@ -126,7 +126,7 @@ func TestAFindingThatStartsInADeferredCopyIsHidden(t *testing.T) {
 		s.Index.shortBytes = windowBudget
 		for _, value := range []string{text[:60], text[start:]} {
 			h, _ := s.Intern([]byte(value), "FOUND", nil)
-			s.Index.addFound([]byte(value), entry{handle: h, secrecy: detect.Secret})
+			s.Index.addFound([]byte(value), h, detect.Secret)
 		}
 		if got := shape(s.mask(text)); got != "§" {
 			t.Fatalf("with the bytes from %d on found too: %q", start, got)

@@ -131,17 +131,11 @@ func (e *engine) keep(value []byte, label string, secrecy detect.Secrecy) (id en
 	if !ok {
 		h = bindings.Handle{}
 	}
-	id, fresh = e.Index.addFound(value, entry{handle: h, secrecy: secrecy, startsAnother: e.startsKnownValue(value)})
+	id, fresh = e.Index.addFound(value, h, secrecy)
 	if fresh {
 		e.report.Learned++
 	}
 	return id, fresh
-}
-
-// startsKnownValue reports whether more text could make a known value of this one.
-func (e *engine) startsKnownValue(value []byte) bool {
-	e.scan(source{text: value, more: true}, 0)
-	return slices.ContainsFunc(e.scanner.partials, func(p partial) bool { return p.start == 0 && p.significant != notSignificant })
 }
 
 // copiedFrom sets e.sources to the stored values that a finding holds a copy

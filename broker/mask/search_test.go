@@ -179,7 +179,7 @@ func TestSearchFindsSlicesOfASettingThatBecomesASecret(t *testing.T) {
 func TestSearchTakesAFindingOnlyIfUsed(t *testing.T) {
 	value := randomText(seeded(2), alnum, 30)
 	s := searchable{NewIndex(), map[string]string{"FOUND": value}}
-	s.addFound([]byte(value), entry{handle: s.handle("FOUND"), secrecy: detect.Secret})
+	s.addFound([]byte(value), s.handle("FOUND"), detect.Secret)
 	args := []string{"t", value, "--", value[3:11]}
 	if got := holders(s.Search(s.query(args))); got != "" {
 		t.Errorf("not used: got %q", got)
