@@ -29,6 +29,8 @@ type trace struct {
 	// definitions are the texts that $(eval …) may read, and evaluated the names of those that it has in this round.
 	definitions []taskfile.Assignment
 	evaluated   map[string]bool
+	// macro is the variable whose value is being read. Its arguments are the holders NAME,1 and so on.
+	macro string
 	// recipeStart starts a recipe's line.
 	recipeStart string
 	// misuse names the first place at which make would work on a placeholder.
@@ -63,7 +65,7 @@ func (t *trace) read(text string) {
 		case defined != "" && code == "endef":
 			defined = ""
 		case defined != "":
-			t.assign(defined, line)
+			t.define(defined, line)
 		case inRule && strings.HasPrefix(line, t.recipeStart):
 			t.holds(line)
 		case len(words) == 0, words[0] == "endif":
@@ -100,9 +102,33 @@ func (t *trace) statement(code string) bool {
 	case name == ".RECIPEPREFIX":
 		t.recipeStart = cmp.Or(strings.TrimSpace(rest), "\t")[:1]
 	default:
-		t.assign(name, rest)
+		t.define(name, rest)
 	}
 	return false
+}
+
+// define is assign for a variable that $(call …) may give arguments.
+func (t *trace) define(name, value string) {
+	t.inMacro(name, func() { t.assign(name, value) })
+}
+
+// inMacro reads a variable's value. One that $(eval …) defines keeps the arguments of the macro around it.
+func (t *trace) inMacro(name string, read func()) {
+	outer := t.macro
+	t.shareArguments(name)
+	t.macro = patternOf(name)
+	read()
+	t.macro = outer
+}
+
+// shareArguments gives a variable the arguments of the macro that expands it.
+func (t *trace) shareArguments(name string) {
+	for _, holder := range t.holders {
+		macro, number, isArgument := strings.Cut(holder, ",")
+		if shared := patternOf(name) + "," + number; isArgument && macro == t.macro && !slices.Contains(t.holders, shared) {
+			t.holders = append(t.holders, shared)
+		}
+	}
 }
 
 func (t *trace) assign(name, value string) {
@@ -115,9 +141,12 @@ func (t *trace) assign(name, value string) {
 func (t *trace) isHolder(name string) bool {
 	t.forbid(t.holds(name), "a variable's name")
 	pattern := patternOf(name)
+	if _, err := strconv.Atoi(name); err == nil {
+		pattern = t.macro + "," + name
+	}
 	return slices.ContainsFunc(t.holders, func(holder string) bool {
 		if pattern == "*" { // as in $($*), which needs the name to be written somewhere as plain text
-			return regexp.MustCompile(`[^\w({$\n]`+regexp.QuoteMeta(holder)+`\b`).MatchString(t.written) && holder[0] > '9'
+			return regexp.MustCompile(`[^\w({$\n]`+regexp.QuoteMeta(holder)+`\b`).MatchString(t.written) && !strings.Contains(holder, ",")
 		}
 		names, _ := path.Match(pattern, holder) // a malformed pattern names nothing
 		isNamed, _ := path.Match(holder, pattern)
@@ -146,6 +175,7 @@ func (t *trace) expansion(text string) bool {
 	at := strings.IndexAny(outline(text), ": \t")
 	switch {
 	case at < 0:
+		t.shareArguments(text)
 		return t.isHolder(text)
 	case text[at] == ':':
 		t.forbid(t.isHolder(text[:at]) || t.holds(text[at:]), "$("+text[:at]+":…)")
@@ -166,7 +196,7 @@ func (t *trace) call(function, text string) bool {
 		for i := 1; rest != ""; i++ {
 			var argument string
 			argument, rest = cutArgument(rest)
-			t.assign(strconv.Itoa(i), argument)
+			t.assign(strings.TrimSpace(first)+","+strconv.Itoa(i), argument)
 		}
 		return t.isHolder(strings.TrimSpace(first))
 	case "eval":
@@ -205,7 +235,7 @@ func (t *trace) eval(text string) {
 	t.evaluated[name[1]] = true
 	for _, definition := range t.definitions {
 		if definition.Name == name[1] {
-			t.read(strings.ReplaceAll(definition.Value, "$$", "$"))
+			t.inMacro(name[1], func() { t.read(strings.ReplaceAll(definition.Value, "$$", "$")) })
 		}
 	}
 }

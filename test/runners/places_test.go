@@ -139,6 +139,15 @@ func TestMakeNeverWorksOnASettingThatVaries(t *testing.T) {
 		"define RULE\nall: root.mk # not $(COPY_a)\n\t@cd api && $$(call SHOW,$(strip $(COPY_a)) $(or $(PENTECT_X),none))\nendef\n$(eval $(RULE))\n")
 	p.prints("apix apix", "pentect exec -- make")
 
+	const macros = "log = $(info $(1))\nshow = $(call log,a) printf '%.4s\\n' $(1)\nouter = $(inner)\ninner = $(info $(1))\n" +
+		"define RULE\n$(1): ; @:\nendef\n$(eval $(call RULE,other))\n"
+	p.Write("Makefile", macros+"all: other\n\t@$(call show,$(PENTECT_X))\n")
+	p.prints("a root", "pentect exec -- make all")
+	for _, macro := range []string{"log", "outer"} {
+		p.Write("Makefile", macros+"all: ; @: $(call "+macro+",$(PENTECT_X))\n")
+		p.refuses("pentect exec -- make all", "$(info …)")
+	}
+
 	p.Write("Makefile", "KEY = $(PENTECT_X)\nA = a\nprint-%: ; @: $(info $($*))\n")
 	p.prints("a", "pentect exec -- make print-A")
 	p.refuses("pentect exec -- make print-KEY", "$(info …)")
