@@ -77,7 +77,7 @@ func (f *follower) read(text, path string, sameShell bool) {
 		}
 		words := wordsOf(line)
 		for i, word := range words {
-			f.noteLauncher(line, words, i, path, sameShell)
+			f.noteLauncher(words, i, path, sameShell)
 			f.noteRunner(words, i, path)
 			f.noteSource(words, i, path)
 			switch {

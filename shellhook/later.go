@@ -21,19 +21,8 @@ const item = string(argv.Unknown)
 // PutsOff reports whether a command has a launcher, behind which something may need a value.
 func (p Place) PutsOff(args []string) bool {
 	return slices.ContainsFunc(argv.LaterCommands(args), func(later argv.Later) bool {
-		return runsItem(later) && p.itemsMayRefer(later, args) || !later.Wrapped && p.of(later).needsValues(later.Args)
+		return runsItem(later) || !later.Wrapped && p.of(later).needsValues(later.Args)
 	})
-}
-
-// itemsMayRefer is true for any launcher but find, since its arguments do not show where its items come from.
-func (p Place) itemsMayRefer(later argv.Later, args []string) bool {
-	at, _ := argv.ProgramAt(args)
-	if ProgramName(args[at]) != "find" || argv.NeedsGate(args) {
-		return true
-	}
-	f, l := newFollower(p, ""), p.listingFor(later, args[at:])
-	f.readListing(l, true)
-	return len(l.roots) == 0 || f.reach.Refers || f.reach.Unforeseen
 }
 
 // RunsItem reports whether a command has a launcher whose items say which file runs.
@@ -90,15 +79,10 @@ func onlyParses(option string) bool {
 	return regexp.MustCompile(`^-[a-z]*n[a-z]*$`).MatchString(option)
 }
 
-// wordsWithItems splits a shell's text, in which any variable may hold an item too.
-func wordsWithItems(text string) []string {
-	text = regexp.MustCompile(`\\*\$\{?[\w@]+\}?`).ReplaceAllString(text, item)
-	return wordsOf(strings.ReplaceAll(text, "\n", separator))
-}
-
-// textRunsItem is runsItem for a shell's text.
+// textRunsItem is runsItem for a shell's text, in which any variable may hold an item too.
 func textRunsItem(text, dir string) bool {
-	words := wordsWithItems(text)
+	text = regexp.MustCompile(`\\*\$\{?[\w@]+\}?`).ReplaceAllString(text, item)
+	words := wordsOf(strings.ReplaceAll(text, "\n", separator))
 	for i, word := range words {
 		if word == separator || strings.Contains(word, "=") || !startsCommand(words[:i]) {
 			continue
@@ -111,8 +95,8 @@ func textRunsItem(text, dir string) bool {
 	return false
 }
 
-// noteLauncher follows the commands of a launcher at words[i]. They are those of line, in the file at from.
-func (f *follower) noteLauncher(line string, words []string, i int, from string, sameShell bool) {
+// noteLauncher follows the commands of a launcher at words[i]. from is the file that they are in.
+func (f *follower) noteLauncher(words []string, i int, from string, sameShell bool) {
 	var command []string
 	switch {
 	case f.reach.Refers:
@@ -130,25 +114,20 @@ func (f *follower) noteLauncher(line string, words []string, i int, from string,
 		if later.Dir != "" && later.Dir != item {
 			text = "cd " + later.Dir + separator + text
 		}
-		if !f.isNew("launches "+text+item+line, from) {
+		if !f.isNew("launches "+text, from) {
 			continue
 		}
 		f.read(text, from, false)
-		if !runsItem(later) {
-			continue
-		}
-		// After a cd it is not clear where a listing starts.
-		if l := f.place.listingFor(later, listerIn(line, words, i)); len(l.roots) > 0 && len(f.runners.folders) == 0 {
-			f.readListing(l, sameShell)
-		} else {
+		if runsItem(later) {
 			f.reach.Unforeseen = f.reach.Unforeseen || sameShell
 			f.searchItems(words, from)
 		}
 	}
 }
 
-// searchItems looks for a reference in the files that an item of unknown origin is likely to name: below the working folder, or one among words.
+// searchItems looks for a reference in any file that an item could name: below the working folder, or one among words.
 func (f *follower) searchItems(words []string, from string) {
+	const maxFiles, maxSize = 2000, 256 << 10
 	folders := f.folders(from)
 	for _, word := range words {
 		if folder, _ := patternOf(word); folder != "" {
@@ -163,9 +142,9 @@ func (f *follower) searchItems(words []string, from string) {
 		for _, path := range taskfile.Below(folder) {
 			suffix := filepath.Ext(path)
 			isCode := suffix == "" || hasScriptSuffix(path) || slices.Contains(sourceSuffixes, suffix) || filepath.Base(path) == "package.json"
-			if isCode && !f.reach.Refers && files < maxItemFiles {
+			if isCode && !f.reach.Refers && files < maxFiles {
 				files++
-				content, _ := textfile.Read(regularFile(path), maxItemSize) // what cannot be read does not run
+				content, _ := textfile.Read(regularFile(path), maxSize) // what cannot be read does not run
 				f.reach.Refers = Mentions(string(content))
 			}
 		}

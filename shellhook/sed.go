@@ -15,15 +15,18 @@ func InSedPattern(start string) bool {
 // openReplacement matches a script that ends inside the replacement of an s command, with any of the usual delimiters.
 var openReplacement = sync.OnceValue(func() *regexp.Regexp {
 	var commands []string
-	for _, delimiter := range "/|#,@:!~%" {
+	for _, delimiter := range "/|#,@:!~%;+=" {
 		commands = append(commands, strings.ReplaceAll(`s[D](?:[^D\\]|\\.)*[D](?:[^D\\]|\\.)*`, "D", string(delimiter)))
 	}
-	return regexp.MustCompile(`(?:^(?:-[a-zA-Z]*e)?|[^a-zA-Z])(?:` + strings.Join(commands, "|") + `)$`)
+	return regexp.MustCompile(`(?:^["']?(?:-[a-zA-Z]*e)?|[^a-zA-Z])(?:` + strings.Join(commands, "|") + `)$`)
 })
 
-// IsSedText reports whether what follows the start of a program's argument is a replacement that sed writes.
+// InSedReplacement reports whether what follows the start of a script is text that sed writes.
 // An & there stands for what was matched, and a backslash is dropped.
-func IsSedText(program, start string) bool {
+func InSedReplacement(start string) bool { return openReplacement().MatchString(start) }
+
+// IsSed reports whether program is sed.
+func IsSed(program string) bool {
 	name := ProgramName(program)
-	return (name == "sed" || name == "gsed") && openReplacement().MatchString(start)
+	return name == "sed" || name == "gsed"
 }

@@ -135,7 +135,7 @@ func StartArguments(client *broker.Client, flagged []string) error {
 		if strings.HasPrefix(word, withReferences) {
 			for _, mention := range shellhook.ReferencesIn(words[i]) {
 				need := shellhook.Need{Ref: mention.Ref, Mode: shellhook.Required}
-				if shellhook.IsSedText(words[0], words[i][:mention.Start]) {
+				if shellhook.IsSed(words[0]) && shellhook.InSedReplacement(words[i][:mention.Start]) {
 					need.Mode = shellhook.InSedText
 				}
 				needs = append(needs, need)

@@ -144,7 +144,7 @@ func (w walker) call(node *syntax.CallExpr) {
 	if len(w.codeWords(c)) == 0 || strings.Contains(strings.Join(c.written, ""), unknown) {
 		w.handsOnText = w.handsOnText || c.kind == evaluator || (c.kind == program && shellhook.NeedsStart(c.written) && !argv.NeedsGate(c.written))
 	}
-	w.runsItem = w.runsItem || shellhook.RunsItem(c.written)
+	w.handsOnText = w.handsOnText || shellhook.RunsItem(c.written)
 	switch c.kind {
 	case program:
 		w.gate(c)
@@ -192,8 +192,8 @@ func (w walker) arguments(c *call) {
 		switch {
 		case slices.Contains(code, word):
 			inner.reading = asCode
-		case slices.ContainsFunc(beforeValues(c.written[i]), func(start string) bool { return shellhook.IsSedText(c.final(), start) }):
-			inner.inSedText = true
+		case shellhook.IsSed(c.final()), c.program() == "find" && slices.ContainsFunc(c.written[:i], shellhook.IsSed):
+			inner.sedScript = word
 		case tests && i > 0 && c.written[i-1] == "-v" && w.bareBinding(word):
 			continue
 		}

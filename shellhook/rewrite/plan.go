@@ -55,7 +55,7 @@ func NewPlan(cmd shellhook.Command, script shellhook.Script, catalog *shellhook.
 		plan.Gated = true
 		return plan, s.Err()
 	case script.Guessed || s.Err() != nil:
-	case script.Reach.Unforeseen && (s.handsOnText || s.runsItem), script.Source == shellhook.FromArgument && s.handsOnText:
+	case script.Reach.Unforeseen && s.handsOnText, script.Source == shellhook.FromArgument && s.handsOnText:
 		plan.Gated, plan.Precaution = true, true
 	case shellhook.Mentions(script.Text) && shellhook.TextStartsFile(script.Text, shellhook.Here()):
 		plan.Gated, plan.Precaution = true, true // it may write a script with a reference, and then run that

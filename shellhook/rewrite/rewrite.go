@@ -87,8 +87,6 @@ type Script struct {
 	breaksPin bool
 	// handsOnText is set once a command runs or fills in text that is not written in this one.
 	handsOnText bool
-	// runsItem is set once the items of xargs or find say which file runs.
-	runsItem bool
 	// addsJobs is set once an edit starts a process substitution, which changes $!.
 	addsJobs bool
 	output   output

@@ -45,10 +45,16 @@ func TestTextTools(t *testing.T) {
 		`rg --hidden -nF "$PENTECT_PW" haystack; rg -c -e one -e "$PENTECT_TOKEN" -- haystack; rg -- "$PENTECT_TOKEN" <haystack`,
 	)
 	handle := b.Set("AMP", "Xk9q&Zp7wLm3")
-	for _, script := range []string{`s/__KEY__/@/`, `1s|a\|b|key=@|g`, `/a/ s,x,y,; s#K#@#`} {
+	for _, script := range []string{`s/__KEY__/@/`, `1s|a\|b|key=@|g`, `/a/ s,x,y,; s#K#@#`, `s;K;@;`, `s+K+@+`} {
 		b.Run("exec", `sed "`+strings.ReplaceAll(script, "@", "$PENTECT_AMP")+`" template`).Refused(t, "sed would not write", "resolve")
 		b.Run("exec", "--", "sed", "-e", strings.ReplaceAll(script, "@", handle), "template").Refused(t, "sed would not write")
 	}
+	for _, line := range []string{
+		`sed "s|K|${PENTECT_AMP:?}|" template`, `sed 's|K|'"$PENTECT_AMP"'|' template`, `find . -name template -exec sed "s|K|$PENTECT_AMP|" {} +`,
+	} {
+		b.Run("exec", line).Refused(t, "sed would not write")
+	}
+	harness.Equal(t, b.OK("exec", `echo "k=$PENTECT_AMP" | sed "s|$PENTECT_AMP|$PENTECT_TOKEN|" | grep -cxF "k=$PENTECT_TOKEN"`), "1\n")
 	const escaped = `sed "s/__KEY__/${PENTECT_AMP//&/\\&}/" template | sed "s/$PENTECT_AMP/found/"`
 	harness.Equal(t, b.OK("exec", escaped), "a found b\nlast\n")
 	b.refused(`gawk -v key="$PENTECT_PW" 'BEGIN { print key }'`, "PW cannot be given to gawk", `ENVIRON["NAME"]`)

@@ -90,26 +90,25 @@ func TestItemsWithoutReferencesRunUntouched(t *testing.T) {
 	}
 }
 
-func TestLoopsArePutOffOnlyForReferences(t *testing.T) {
+func TestEachItemIsCheckedAsItStarts(t *testing.T) {
 	p := newMonorepo(t)
+	const show = `printf '%.4s\n' "$PENTECT_X"`
 	p.script("t/x.sh", ":")
-	p.Write("t/notes.md", "$PENTECT_X\n")
-	p.script("show.sh", `printf '%.4s\n' "$PENTECT_X"`)
-	for _, command := range []string{
-		`-- find t -name '*.sh' -exec sh {} \;`, `'find t -name "*.sh" -exec {} \;'`, `-- find . -name '*.sh' -exec bash -n {} \;`,
-		"'ls t/*.sh | xargs -n1 sh'", "'time ls t/*.sh | xargs sh'",
-		"'find t -name x.sh -print0 | sort -z | xargs -0 sh'",
-	} {
-		result, execs := p.trace("pentect exec " + command)
-		result.OK(t)
-		harness.Lacks(t, harness.Arguments(execs), "__repeat")
-	}
-
+	p.script("show.sh", show)
 	p.script("calls/x.sh", "./show.sh")
-	p.script("deep/.a/b/c/d/e/x.txt", `printf '%.4s\n' "$PENTECT_X"`)
+	p.script("deep/.a/b/c/d/e/x.txt", show)
 	p.script("large/x.sh", strings.Repeat("# filler\n", 40000)+"./show.sh")
+	p.script("sub/t/y.sh", show)
+	p.Write("sub/Makefile", "all:\n\tfind t -name '*.sh' | xargs -n1 sh\n")
 	p.prints("root", `pentect exec -- find calls -type f -exec sh {} \;`, "pentect exec 'ls calls/* | xargs sh'",
 		"pentect exec 'find deep -type f | xargs sh'", "pentect exec 'find large -type f | xargs sh'",
 		"pentect exec 'ls t/*.sh | xargs sh; ls show.sh | xargs sh'", "cd t; echo ../show.sh | pentect exec -- xargs sh",
-		"cd t; echo ../show.sh >list; pentect exec 'ls x.sh >/dev/null; cat list | xargs sh'")
+		"cd t; echo ../show.sh >list; pentect exec 'ls x.sh >/dev/null; cat list | xargs sh'",
+		`pentect exec 'find t -name "*.sh" -exec sh {} \; && find calls -name "*.sh" -exec sh {} \;'`,
+		"pentect exec -- make -s -C sub",
+		"tar cf a.tar show.sh; mkdir new; pentect exec 'tar xf a.tar -C new; find new -type f | xargs -n1 sh'")
+
+	result, execs := p.trace(`pentect exec -- find . -name '*.sh' -exec bash -n {} \;`)
+	result.OK(t)
+	harness.Lacks(t, harness.Arguments(execs), "__repeat")
 }
