@@ -111,6 +111,9 @@ func (f *addMaskFilter) endLine() {
 		return
 	}
 	f.waiting = append(f.waiting, line...)
+	if !bytes.ContainsAny(line, lineEnds) {
+		f.waiting = append(f.waiting, '\n') // the client knows a whole command by its end
+	}
 	f.emit(nil)
 }
 

@@ -97,6 +97,10 @@ func TestAddMaskGoesToTheRunnerAndPastTee(t *testing.T) {
 		o.OK(t)
 		harness.Equal(t, s.Read("log"), "before\nafter\n")
 		harness.Equal(t, strings.Join(o.masks, " "), fresh)
+
+		o = runWithFiles(s, j, shell, `pentect exec 'printf "::add-mask::%s" "$(cat fresh)"' | tee log`)
+		harness.Equal(t, s.Read("log"), "")
+		harness.Equal(t, strings.Join(o.masks, " "), fresh)
 	}
 }
 
