@@ -50,53 +50,6 @@ func (w walker) checkPublishing(s *syntax.Stmt) {
 	}
 }
 
-// checkQuoting has the gate judge the text that echo or a here-document puts into files, against their format.
-func (w walker) checkQuoting(s *syntax.Stmt, program string, files []*syntax.Word) {
-	text := w.plainOutput(s)
-	if text == "" && (program == "tee" || program == "cat") && w.feeder != nil {
-		text = w.plainOutput(w.feeder)
-	}
-	if len(shellhook.ReferencesIn(text)) > 0 {
-		w.site.calls = append(w.site.calls, func() string {
-			return strings.Join([]string{"__pentect_publish", QuoteLine(program), "written:", QuoteLine(text), w.renderWords(files)}, " ")
-		})
-	}
-}
-
-// plainOutput returns what echo, or cat with a here-document, prints. It has ${PENTECT_NAME} for each value that is
-// expanded, and a letter for any other expansion.
-func (w walker) plainOutput(s *syntax.Stmt) string {
-	node, isCall := s.Cmd.(*syntax.CallExpr)
-	if !isCall || len(node.Args) == 0 {
-		return ""
-	}
-	var text strings.Builder
-	write := func(word *syntax.Word, q quoting) {
-		w.pieces(word.Parts, q, func(literal string) {
-			text.WriteString(strings.ReplaceAll(literal, bindings.Prefix, "x"))
-		}, func(part syntax.WordPart) {
-			p, isParameter := part.(*syntax.ParamExp)
-			if isParameter && p.Param != nil && w.isPlainExpansion(p) && len(w.expandedBy(p)) == 1 {
-				text.WriteString("${" + w.expandedBy(p)[0].Binding() + "}")
-			} else {
-				text.WriteString("x")
-			}
-		})
-	}
-	switch c := w.newCall(node); c.program() {
-	case "echo":
-		for n, i := range c.operands() {
-			text.WriteString(strings.Repeat(" ", min(n, 1)))
-			write(c.words()[i], bare)
-		}
-	case "cat", "tee":
-		for _, document := range documentsOf(s) {
-			write(document, quotedDocument)
-		}
-	}
-	return text.String()
-}
-
 func (w walker) ask(place, program string, refs []bindings.Ref, files []*syntax.Word) {
 	if len(refs) == 0 {
 		return

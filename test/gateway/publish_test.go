@@ -221,6 +221,8 @@ func TestAgentsShellWritesAValueOnlyWhereItMeansItself(t *testing.T) {
 		"cat > private/a.sh <<'EOF'\nexport P=\"HANDLE\"\nEOF",
 		"tee private/a.json <<EOF\n{\"p\": \"$PENTECT_PW\"}\nEOF",
 		`echo "P=HANDLE" >> .env`,
+		`{ echo A=1; echo; echo "P=$PENTECT_PW"; } >> .env`,
+		`printf 'A=%s\nP=%s\n' 1 "$PENTECT_PW" >> .env`,
 		`echo p: "$PENTECT_PW" | tee private/a.yml`,
 		`sed -i "s/TODO/HANDLE/" private/.keep`,
 	} {
@@ -229,6 +231,9 @@ func TestAgentsShellWritesAValueOnlyWhereItMeansItself(t *testing.T) {
 	for _, command := range []string{
 		"cat > private/a.sh <<'EOF'\nexport P='HANDLE'\nEOF",
 		`echo "HANDLE" > private/password`,
+		`printf 'P=%q\n' "$PENTECT_PW" > private/c.sh`,
+		`{ echo '{'; printf '"p": "%s"\n' "$PENTECT_API_TOKEN"; echo '}'; } > private/c.json`,
+		`{ echo A=1; printf "P='%s'\n" "$PENTECT_PW"; } > private/d.sh`,
 		`echo "p: $PENTECT_API_TOKEN" > private/b.yml`,
 		`echo 'P="${PENTECT_PW}"' > private/b.sh && pentect resolve --template private/b.sh -o private/b.sh`,
 	} {
