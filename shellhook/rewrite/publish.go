@@ -79,7 +79,7 @@ func (c *call) filesWritten() (files []*syntax.Word) {
 	isInPlace := func(word string) bool {
 		return strings.HasPrefix(word, "--in-place") || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "i")
 	}
-	edits := (c.program() == "sed" || c.program() == "gsed") && slices.ContainsFunc(c.written, isInPlace)
+	edits := shellhook.IsSed(c.program()) && slices.ContainsFunc(c.written, isInPlace)
 	if !edits && c.program() != "tee" && c.program() != "sponge" {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (w walker) printedBy(c *call, input []bindings.Ref) []bindings.Ref {
 		return w.valuesIn(c.words()...)
 	case name == "printenv":
 		return argv.NamedBindings(c.written)
-	case name == "sed", name == "gsed":
+	case shellhook.IsSed(name):
 		for i, word := range c.words() {
 			if before := beforeValues(c.written[i]); len(before) > 0 && !shellhook.InSedPattern(before[len(before)-1]) {
 				input = union(input, w.valuesIn(word))
