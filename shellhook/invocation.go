@@ -57,6 +57,8 @@ type Invocation struct {
 	Source  Source
 	// Guessed is set behind a program that is not known to run its arguments here, as in `some-tool sh -c TEXT`.
 	Guessed bool
+	// OnlyParses is set if -n surely keeps the shell from running its text.
+	OnlyParses bool
 }
 
 // FindShell finds the shell that a command runs with this environment: itself, behind a wrapper, or with -c behind anything.
@@ -86,6 +88,10 @@ func StartsFindCommand(arg string) bool {
 	return arg == "-exec" || arg == "-execdir" || arg == "-ok" || arg == "-okdir"
 }
 
+// bashLongOptions may have a single dash, if they come before the short ones.
+const bashLongOptions = `-debug -debugger -dump-po-strings -dump-strings -help -init-file -login -noediting -noprofile -norc -posix
+	-pretty-print -rcfile -restricted -verbose -version`
+
 func readOptions(args []string, at int) Invocation {
 	if languageOf(args[at]) == "fish" {
 		shell, _ := FishOptions(args, at)
@@ -96,6 +102,9 @@ func readOptions(args []string, at int) Invocation {
 	next := at + 1
 	for ; next < len(args) && strings.IndexAny(args[next], "-+") == 0; next++ {
 		arg := args[next]
+		if shell.Language == "bash" && letters == "" && slices.Contains(strings.Fields(bashLongOptions), arg) {
+			arg = "-" + arg
+		}
 		if arg == "--" || arg == "-" {
 			next++
 			break
@@ -112,6 +121,7 @@ func readOptions(args []string, at int) Invocation {
 		}
 	}
 	shell.Operand = min(next, len(args))
+	shell.OnlyParses = strings.Contains(letters, "n") && !strings.ContainsAny(letters, "i+")
 	switch {
 	case strings.Contains(letters, "c") && next < len(args):
 		shell.Source = FromArgument

@@ -54,7 +54,7 @@ func runsItem(later argv.Later) bool {
 	shell, isShell := FindShell(args)
 	isMoved := hasItem(later.Dir)
 	switch operands := sourceOperands(args); {
-	case elsewhere || IsSelf(args[0]), isShell && slices.ContainsFunc(args[shell.At+1:shell.Operand], onlyParses):
+	case elsewhere || IsSelf(args[0]), shell.OnlyParses:
 		return false
 	case hasItem(args[0]), isMoved && strings.Contains(args[0], "/") && !filepath.IsAbs(args[0]):
 		return true
@@ -72,11 +72,6 @@ func runsItem(later argv.Later) bool {
 		return first >= 0 && (isMoved || hasItem(operands[first]))
 	}
 	return false
-}
-
-// onlyParses reports whether a shell's option is -n, alone or in a group.
-func onlyParses(option string) bool {
-	return regexp.MustCompile(`^-[a-z]*n[a-z]*$`).MatchString(option)
 }
 
 // textRunsItem is runsItem for a shell's text, in which any variable may hold an item too.
@@ -125,7 +120,7 @@ func (f *follower) noteLauncher(words []string, i int, from string, sameShell bo
 	}
 }
 
-// searchItems looks for a reference in any file that an item could name: below the working folder, or one among words.
+// searchItems looks for a reference in the files that an item is likely to name: below the working folder, or one among words.
 func (f *follower) searchItems(words []string, from string) {
 	const maxFiles, maxSize = 2000, 256 << 10
 	folders := f.folders(from)

@@ -108,6 +108,11 @@ func TestEachItemIsCheckedAsItStarts(t *testing.T) {
 		"pentect exec -- make -s -C sub",
 		"tar cf a.tar show.sh; mkdir new; pentect exec 'tar xf a.tar -C new; find new -type f | xargs -n1 sh'")
 
+	for _, options := range []string{"-norc", "-noprofile -norc -e", "-rcfile /dev/null", "-n +n"} {
+		p.prints("root", "pentect exec -- bash "+options+" show.sh", "pentect exec -- find calls -type f -exec bash "+options+` {} \;`,
+			"pentect exec -- bash "+options+" -c ./show.sh")
+	}
+
 	result, execs := p.trace(`pentect exec -- find . -name '*.sh' -exec bash -n {} \;`)
 	result.OK(t)
 	harness.Lacks(t, harness.Arguments(execs), "__repeat")
