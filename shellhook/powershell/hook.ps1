@@ -25,17 +25,22 @@ function global:Invoke-Pentect {
     Initialize-PentectRun
     :pentect do {
         try {
-            if (Enter-PentectRun -Variables (Get-Variable)) {
-                . Invoke-PentectBody | Out-Default
-            } elseif (Test-PentectShown) {
-                . Invoke-PentectBody *>&1 | Protect-PentectOutput | Split-PentectOutput | Out-Default
-            } else {
-                . Invoke-PentectBody *>&1 | Protect-PentectOutput | Split-PentectOutput
+            try {
+                if (Enter-PentectRun -Variables (Get-Variable)) {
+                    . Invoke-PentectBody | Out-Default
+                } elseif (Test-PentectShown) {
+                    . Invoke-PentectBody *>&1 | Protect-PentectOutput | Split-PentectOutput | Out-Default
+                } else {
+                    . Invoke-PentectBody *>&1 | Protect-PentectOutput | Split-PentectOutput
+                }
+            } catch {
+                Set-PentectThrown -Record $_
+            } finally {
+                Exit-PentectRun -Variables (Get-Variable)
             }
-        } catch {
-            Set-PentectThrown -Record $_
         } finally {
-            Exit-PentectRun -Variables (Get-Variable)
+            # Ctrl-C can stop the finally block above before it has begun to clean up, but it stops only once.
+            if (Test-PentectRunning) { Exit-PentectRun -Variables (Get-Variable) }
         }
     } while ($false)
     if (Test-PentectThrown) { throw (Get-PentectThrown) }

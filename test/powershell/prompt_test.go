@@ -186,7 +186,8 @@ func TestPromptKeepsNoValueOnAnyPath(t *testing.T) {
 	harness.Equal(t, p.run(`$LASTEXITCODE`), "125\nTrue")
 	restored()
 
-	for _, wait := range []string{`'waiting'; Start-Sleep 100`, `sh -c 'echo waiting; exec sleep 100'`} {
+	// If a program dies of Ctrl-C, PowerShell may go on for a moment. So this one waits until PowerShell ends it.
+	for _, wait := range []string{`'waiting'; Start-Sleep 100`, `sh -c 'trap "" INT; echo waiting; exec sleep 100'`} {
 		p.start(spread + wait + `; 'went on'`)
 		p.term.Expect("waiting")
 		p.term.Type("\x03")
@@ -218,6 +219,36 @@ func TestPromptKeepsNoValueOnAnyPath(t *testing.T) {
 	harness.Lacks(t, dead, "went on")
 	harness.Equal(t, p.run(`"$(Test-Path env:UNSET) $env:FULL $((Get-Variable text).Value)"`), "False old "+p.handle+"\nTrue")
 	harness.Contains(t, p.run(`d $text`), "unknown handle", "False")
+	p.clean()
+}
+
+func TestCtrlCWaitsForTheCleanup(t *testing.T) {
+	p := newPrompt(t)
+	// The cleanup asks each new object for its text. This one answers when Ctrl-C has reached PowerShell.
+	p.Write("slow.ps1", `class Slow {
+  [bool]$Asked
+  [string] ToString() {
+    if ($this.Asked) { return '' }
+    $this.Asked = $true
+    [Console]::Write('cleaning')
+    while (-not (Test-Path pressed)) { Start-Sleep -Milliseconds 20 }
+    Start-Sleep -Milliseconds 500
+    Remove-Item pressed
+    return ''
+  }
+}`)
+	p.run(`. ./slow.ps1; $env:FULL = 'old'`)
+	const spread = `$env:FULL = $global:text = '<<T>>'; $env:PLAIN = $global:plain = 'kept'; $global:slow = [Slow]::new()`
+	p.Write("hooked.ps1", p.fill(hook+spread))
+	for _, line := range []string{spread, `./hooked.ps1; 'went on'`, `$null = foreach ($i in 1..2) { ./hooked.ps1 }; 'went on'`} {
+		p.start(line)
+		p.term.Expect("cleaning")
+		p.term.Type("\x03")
+		p.Write("pressed", "")
+		harness.Lacks(t, p.finish(), "went on")
+		harness.Equal(t, p.run(`"$env:FULL $((Get-Variable text).Value) $env:PLAIN $plain"`), "old "+p.handle+" kept kept\nTrue")
+		p.run(`Remove-Variable slow, text, plain; Remove-Item env:PLAIN`)
+	}
 	p.clean()
 }
 

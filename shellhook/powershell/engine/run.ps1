@@ -1,7 +1,8 @@
 # The steps of a run. Invoke-Pentect in hook.ps1 calls them in order.
 
 function New-Run([RunKind]$Kind) {
-    [Run]@{ Kind = $Kind; ShellGoesOn = $Kind -eq 'Line' }
+    $pipeline = Get-RunningPipeline
+    [Run]@{ Kind = $Kind; ShellGoesOn = $Kind -eq 'Line'; Pipeline = $pipeline; StopLock = Get-StopLock $pipeline }
 }
 
 # Returns what the prompt runs for a typed line. It quotes the line, so Invoke-History works.
@@ -100,9 +101,12 @@ function Complete-PentectBody([bool]$Succeeded, [switch]$Script) {
 
 function Set-PentectThrown([ErrorRecord]$Record) { $script:run.Thrown = $Record }
 
-# Every step runs, even when one before it finds the broker gone.
 function Exit-PentectRun([psvariable[]]$Variables) {
-    if (-not $script:run) { return }
+    if ($script:run) { Invoke-Uninterrupted { Complete-Run $Variables } }
+}
+
+# Every step runs, even when one before it finds the broker gone.
+function Complete-Run([psvariable[]]$Variables) {
     $steps = { Remove-Proxy }, { Protect-Thrown }, { if ($run.Used -and $run.ShellGoesOn) { Clear-Shell $Variables } }, { Sync-Transcript },
     { if (-not $run.ShellGoesOn) { Confirm-Module @(Find-PentectModule) } }, { Stop-Display }
     try {

@@ -36,17 +36,21 @@ function Switch-TranscriptWriter([object]$Transcript, [StreamWriter]$Writer) {
 # Writes out what was diverted. With -Divert, every running transcript is diverted from here on.
 function Sync-Transcript([switch]$Divert) {
     $running = @(Get-Transcript)
+    if ($running -or $script:diversions.Count) { Invoke-Uninterrupted { Switch-Diversion $running -Divert:$Divert } }
+}
+
+function Switch-Diversion([object[]]$Running, [switch]$Divert) {
     $diverted = $script:diversions.GetEnumerator() | ForEach-Object { $_ }
     $script:diversions.Clear()
     foreach ($entry in $diverted) {
-        if ($entry.Key -in $running) { $null = Switch-TranscriptWriter $entry.Key $entry.Value.File }
+        if ($entry.Key -in $Running) { $null = Switch-TranscriptWriter $entry.Key $entry.Value.File }
     }
     foreach ($entry in $diverted) {
         $entry.Value.File.Write([string](Invoke-Helper mask $Utf8.GetString($entry.Value.Memory.ToArray())))
-        if ($entry.Key -notin $running) { $entry.Value.File.Dispose() }
+        if ($entry.Key -notin $Running) { $entry.Value.File.Dispose() }
     }
     if (-not $Divert) { return }
-    foreach ($transcript in $running) {
+    foreach ($transcript in $Running) {
         $diversion = [Diversion]::new()
         $writer = [StreamWriter]::new($diversion.Memory, $Utf8)
         $writer.AutoFlush = $true

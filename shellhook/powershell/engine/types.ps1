@@ -90,6 +90,8 @@ class Run {
     [bool]$Shown = $true
     [bool]$ShellGoesOn
     [bool]$InsideTry
+    [Runspaces.Pipeline]$Pipeline
+    [object]$StopLock # which PowerShell takes to stop the pipeline
 
     [object]$Body
     [Diagnostics.Process]$Helper
