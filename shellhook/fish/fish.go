@@ -138,7 +138,7 @@ func (l *launcher) launch(script shellhook.Script) (*shellhook.Launch, error) {
 			args[script.Operand], err = l.file(text)
 		}
 	}
-	l.Args, l.Link = slices.Insert(args, script.At+1, l.runtime()...), &l.run.Link
+	l.Args, l.Link = slices.Insert(args, script.At+1, initOptions(l.runtime())...), &l.run.Link
 	return &l.Launch, err
 }
 
@@ -166,8 +166,14 @@ func (l *launcher) file(text string) (string, error) {
 // runtimeStart opens the text of runtime, by which the hook knows a fish that is under the gate.
 const runtimeStart = "set -g __pentect_traits"
 
-// runtime returns the option that has fish define the functions of runtime.fish.
-func (l *launcher) runtime() []string {
+// initOptions has fish run text before its script. Ctrl-C ends only the -C that it falls in, so a second one keeps the
+// script from running with half of the gate, or half of its variables.
+func initOptions(text string) []string {
+	return []string{"-C", text + "\nset -g __pentect_ready", "-C", "set -q __pentect_ready || exit 130"}
+}
+
+// runtime returns the text that defines the functions of runtime.fish.
+func (l *launcher) runtime() string {
 	link, traits := l.run.Link, ""
 	if l.isIdle {
 		traits = shellhook.Idle
@@ -176,7 +182,7 @@ func (l *launcher) runtime() []string {
 		"@HELPER@", quoted(link.Self)+" "+shellhook.GateCommand+" $__pentect_link $fish_pid", "@SELF@", quoted(link.Self),
 		"@PIPES@", quoted(link.Pipes()), "@TOKEN@", link.Token, "@WRAPPER@", strconv.Itoa(link.Wrapper), "@FAILED@", quoted(link.Failed()),
 	).Replace(shellhook.Stripped(sharedSource + runtimeSource))
-	return []string{"-C", runtimeStart + " " + traits + "\nset -g __pentect_link " + quoted(link.String()) + "\n" + filled}
+	return runtimeStart + " " + traits + "\nset -g __pentect_link " + quoted(link.String()) + "\n" + filled
 }
 
 // Explain implements shellhook.Shell.

@@ -105,7 +105,7 @@ func (l *launcher) resume(s State, setup, text string) (*shellhook.Launch, error
 		return nil, err
 	}
 	path, err := l.file(text)
-	l.Args = slices.Concat([]string{s.program}, l.runtime(), []string{"-C", "source " + statePath, path}, s.arguments)
+	l.Args = slices.Concat([]string{s.program}, initOptions(l.runtime()+"\nsource "+statePath), []string{path}, s.arguments)
 	l.Link = &l.run.Link
 	return &l.Launch, err
 }

@@ -168,6 +168,19 @@ func TestJobControl(t *testing.T) {
 	})
 }
 
+func TestCtrlCWhileTheTemporaryShellStarts(t *testing.T) {
+	inEachFish(t, func(t *testing.T, s session) {
+		// Each of these is set at another step of the start.
+		for _, variable := range []string{"__pentect_link", "first", "__pentect_before"} {
+			p := s.prompt(`status is-interactive || function press --on-variable ` + variable + `; kill -INT $fish_pid; sleep 0.2; end`)
+			p.enter(`set first 1; set second 2`)
+			p.enter(`echo "$second:$PENTECT_T" >ran`)
+			p.enter(`echo "[$status $first $second $TERM]"; test -e ran; echo ran:$status`, "[130 1 2 xterm]", "ran:1")
+			p.finish()
+		}
+	})
+}
+
 func TestPromptFollowsScriptsAndTaskRunners(t *testing.T) {
 	inEachFish(t, func(t *testing.T, s session) {
 		lines := append(s.StartedFiles(), "run", "dep", "outer", "m sum", "b ops/run", "onpath")
