@@ -107,10 +107,13 @@ func (s *State) temporaryShell(move rewrite.Move, link shellhook.Link) string {
 		}
 	}
 	source, file := move.Source, rewrite.Quote(link.Note(""))+"$$"
+	var dropEarlierReport string
 	if report != "" {
 		source += "\n{ " + ReportFunction + " " + file + report + " && :; } 9>&2 2>/dev/null"
+		// Ctrl-C may have kept one from being taken over, and this shell may end before it makes its own.
+		dropEarlierReport = "; [[ ! -s " + file + " ]] || builtin true >|" + file
 	}
-	state := `<({ __pentect_state prompt ` + rewrite.QuoteLine(source) + ` "$?" "$_" "$@"; } 2>/dev/null)`
+	state := `<({ __pentect_state prompt ` + rewrite.QuoteLine(source) + ` "$?" "$_" "$@"` + dropEarlierReport + `; } 2>/dev/null)`
 	call := s.shell.Send(state, `"$__pentect_self" `+Command(s.shell)+" run "+move.LastWord)
 	if report == "" {
 		return call

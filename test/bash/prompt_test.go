@@ -107,6 +107,17 @@ func TestPromptKeepsEffectsAndNoValue(t *testing.T) {
 	})
 }
 
+func TestPromptDropsTheResultsOfAnInterruptedLine(t *testing.T) {
+	inEachBash(t, "", "", func(t *testing.T, p prompt) {
+		// This stands for a Ctrl-C between the temporary shell's report and its adoption.
+		p.enter(`saved=$(declare -f __pentect_adopt); __pentect_adopt() { :; }`)
+		p.enter(`size=$(printf %s $PENTECT_T | wc -c)`)
+		p.enter(`eval "$saved"; size=newer`)
+		p.enter(`other=$(printf %s $PENTECT_T$PENTECT_NONE | wc -c)`, "NONE")
+		p.enter(`echo "size:$size"`, "size:newer")
+	})
+}
+
 func TestPromptVariableWithAHandleIsAReference(t *testing.T) {
 	inEachBash(t, "", "", func(t *testing.T, p prompt) {
 		digest := harness.Digest("Bearer " + p.token)
