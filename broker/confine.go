@@ -62,7 +62,7 @@ func (c *confinement) admit(request wire.Frame) error {
 		return nil
 	}
 	switch request.Kind {
-	case "hello", "lookup", "list", "masked-from", "search", "scan", "is-allowed", "refuse", "record", "for-proxy":
+	case "hello", "lookup", "list", "masked-from", "search", "copies", "scan", "is-allowed", "refuse", "record", "for-proxy":
 		return nil
 	case "fetch":
 		var fetch fetchRequest

@@ -122,13 +122,12 @@ const (
 	Optional      Mode = '?' // has a default
 	Required      Mode = '!'
 	InEnvironment Mode = '+' // is required, and goes whole into a program's environment
-	InSedText     Mode = '&' // is required, and stands in what sed writes
 	Integer       Mode = '#'
 )
 
 // IsStricter reports whether m fails in more cases than other.
 func (m Mode) IsStricter(other Mode) bool {
-	const order = "?!+&#"
+	const order = "?!+#"
 	return strings.IndexByte(order, byte(m)) > strings.IndexByte(order, byte(other))
 }
 

@@ -40,6 +40,17 @@ func (m Masker) Locate(files []Text) (spans []Span) {
 	return spans
 }
 
+// Copies returns the places at which a secret stands whole and as it is, so neither encoded nor escaped.
+func (x *Index) Copies(text []byte) (spans []Span) {
+	for _, m := range x.matchesIn(text) {
+		if id, known := x.lookup(text[m.start:m.end]); id != noEntry {
+			label := cmp.Or(known.handle.Label, bindings.DefaultLabel)
+			spans = append(spans, Span{Start: m.start, End: m.end, Label: label, Stored: !known.found})
+		}
+	}
+	return spans
+}
+
 func (e *engine) detectedIn(file Text) (targets []target) {
 	if e.NewFinder == nil || len(file.Data) == 0 {
 		return nil

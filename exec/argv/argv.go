@@ -37,13 +37,17 @@ type Arg struct {
 
 // Check returns the channel through which args' secrets would go. It refuses only what Exec is sure to refuse.
 func Check(args []Arg) (channel string, err error) {
-	c := newCommand()
-	c.early = true
-	err = c.plan(args)
+	c, err := planEarly(args)
 	if err != nil && c.inDoubt {
 		return undecided, nil
 	}
 	return strings.Join(c.channels, ", "), err
+}
+
+func planEarly(args []Arg) (*command, error) {
+	c := newCommand()
+	c.early = true
+	return c, c.plan(args)
 }
 
 // plan appends a program and its arguments to c.
@@ -65,6 +69,7 @@ func (c *command) plan(args []Arg) error {
 	if !c.needsRepeat(args) && !call.needsGate() {
 		return c.keep(args[1:]...)
 	}
+	c.notePasted(call)
 	plan := call.plan
 	if plan == nil {
 		plan = planMoves

@@ -24,6 +24,8 @@ type command struct {
 	// remainders are what stays in the arguments of one that held a secret, such as a URL without its password.
 	// Only the broker can tell whether they hold another.
 	remainders []string
+	// pasted is the code in which only the broker can tell where the values are.
+	pasted []pasted
 	// screened is set if a program makes arguments of its stdin, and lists are the files that it makes arguments of.
 	screened bool
 	lists    []string

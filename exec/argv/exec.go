@@ -40,6 +40,9 @@ func (c *command) run(client *broker.Client, args []Arg, given exec.Spec) error 
 	if err := c.refuseSecretIn(client, c.remainders); err != nil {
 		return err
 	}
+	if err := c.checkPasted(client); err != nil {
+		return err
+	}
 	if err := c.checkLists(client); err != nil {
 		return err
 	}

@@ -232,32 +232,36 @@ var programs = []program{
 	{names: "rg", syntax: syntax{valued: "ABCdEfgjMmrtT", flags: rgFlags, script: "-e --regexp -f --file --files"},
 		moves: patternInFile, hint: "rg can take a secret as its pattern"},
 	{names: "sed gsed", syntax: syntax{valued: "fl", attached: "i", flags: sedFlags, script: "-e --expression -f --file"},
-		moves: []move{{At: "-e --expression", Args: "-f {file}", Text: "{value}\n"}}, hint: "sed can take a secret in its script"},
-	{names: "awk gawk mawk nawk", plan: planAwk, code: "-e --source",
+		moves: []move{{At: "-e --expression", Args: "-f {file}", Text: "{value}\n"}}, alters: inSed,
+		hint: "sed can take a secret in its script.\n" + resolveInstead},
+	{names: "awk gawk mawk nawk", plan: planAwk, code: "-e --source", alters: inAwk,
 		syntax: syntax{valued: "EFfilW", flags: "csv posix re-interval sandbox traditional",
 			script: "-e --source -f --file -E --exec", inOrder: true},
 		moves: []move{{At: "-e --source", Args: "-f {file}"},
 			{At: "-v --assign", Form: keyValue, Args: "-f {file}", Text: "BEGIN { {key} = {quoted} }\n", Unless: `\\`}},
-		hint: `PROGRAM can take a secret in its program or -v. ENVIRON["NAME"] gives any value unchanged:  NAME="$REF" PROGRAM …`},
-	{names: "jq gojq", code: "--filter",
+		hint: `PROGRAM can take a secret in its program or -v. ENVIRON["NAME"] gives any value unchanged:  NAME="$REF" PROGRAM …` +
+			"\nsub and gsub would still change an & in it. " + resolveInstead},
+	{names: "jq gojq", code: "--filter", alters: inString,
 		syntax: syntax{valued: "fL", flags: jqFlags, pairs: jqPairs, script: "--filter -f --from-file"},
 		moves:  []move{{At: "--arg", Args: "--rawfile {key} {file}"}, {At: "--filter", Args: "-f {file}"}},
 		hint:   `PROGRAM can take a secret in its filter or --arg. For JSON:  --arg name "$REF" '$name | fromjson'`},
 	{names: "yq", code: "--expression", syntax: syntax{valued: "Iop", flags: jqFlags + " inplace", pairs: jqPairs, script: "--expression --from-file"},
 		moves: []move{{At: "--arg", Args: "--rawfile {key} {file}"}, {At: "--expression", Args: "--from-file {file}"}},
-		hint:  "yq can take a secret in its expression"},
+		hint:  "yq can take a secret in its expression", alters: inString},
 	{names: "yq", commands: "e, eval, ea, eval-all"},
 	{names: "echo printf", hint: `the shell's own PROGRAM starts no process:  pentect exec 'PROGRAM … "$REF"'`},
 	{names: "printenv", reads: anyOperand},
 	{names: "envsubst", code: anyOperand, data: always},
 	{names: "python pypy", syntax: syntax{valued: "WX", final: "-c", inOrder: true}, wraps: pythonModule, code: "-c", hint: inCode,
-		moves: []move{{At: "-c", Args: "-c exec(__import__('os').environ.pop('{var}'))"}}},
+		moves: []move{{At: "-c", Args: "-c exec(__import__('os').environ.pop('{var}'))"}}, alters: inString},
 	{names: "node nodejs", syntax: syntax{valued: "Cr", inOrder: true}, code: "-e -p -pe --eval --print", hint: inCode,
-		moves: []move{{At: "-e -p -pe --eval --print", Args: "{option} eval(process.env.{var})"}}},
-	{names: "perl", syntax: syntax{valued: "eEI", attached: "CdDFimMx", inOrder: true}, plan: planScript, code: "-e -E", hint: inCode},
-	{names: "ruby", syntax: syntax{valued: "CeEIr", attached: "FiKWx", inOrder: true}, plan: planScript, code: "-e", hint: inCode},
+		moves: []move{{At: "-e -p -pe --eval --print", Args: "{option} eval(process.env.{var})"}}, alters: stringsWith("`", "${")},
+	{names: "perl", syntax: syntax{valued: "eEI", attached: "CdDFimMx", inOrder: true}, plan: planScript, code: "-e -E", hint: inCode,
+		alters: inPerl},
+	{names: "ruby", syntax: syntax{valued: "CeEIr", attached: "FiKWx", inOrder: true}, plan: planScript, code: "-e", hint: inCode,
+		alters: stringsWith(`"`, "#{", "#$", "#@")},
 	{names: "php", syntax: syntax{valued: "cdf", inOrder: true}, code: "-r", hint: inCode,
-		moves: []move{{At: "-r", Args: "-r eval(getenv('{var}'));"}}},
+		moves: []move{{At: "-r", Args: "-r eval(getenv('{var}'));"}}, alters: stringsWith(`"`, "$")},
 	{names: "bun tsx ts-node", syntax: syntax{valued: "ep", inOrder: true}, code: "-e -p --eval --print"},
 	{names: "lua luajit Rscript R julia elixir osascript", syntax: syntax{valued: "e", inOrder: true}, code: "-e"},
 	{names: "zsh ksh fish", syntax: syntax{valued: "co", final: "-c", inOrder: true}, code: "-c"},
@@ -286,9 +290,12 @@ const (
 	useLoop             = "PROGRAM makes arguments of its input. A loop starts each command through Pentect:\n" +
 		"while IFS= read -r item; do …; done"
 	beforeAt = "PROGRAM can take a secret before the @ of an index's or a package's URL"
-	inCode   = `PROGRAM can take a secret in inline code. A script can read a variable:  NAME="$REF" PROGRAM …`
-	inLibpq  = `PROGRAM can take a secret in its connection URL or string, or as a variable:  PGPASSWORD="$REF" PROGRAM …`
-	inMySQL  = "PROGRAM can take a secret in -pVALUE (with no space), --password=, --user or --host"
+	inCode   = `PROGRAM can take a secret in inline code. Code that reads a variable gets any value unchanged:  NAME="$REF" PROGRAM …`
+
+	resolveInstead = "To put any value into a file, write the text '${PENTECT_NAME}' there and run:  pentect resolve --template FILE -o FILE"
+
+	inLibpq = `PROGRAM can take a secret in its connection URL or string, or as a variable:  PGPASSWORD="$REF" PROGRAM …`
+	inMySQL = "PROGRAM can take a secret in -pVALUE (with no space), --password=, --user or --host"
 )
 
 // The longer lists of options.

@@ -113,9 +113,11 @@ func (c *command) addRepeat(t template) error {
 // checkRepeated refuses once, and with Pentect's own status, what Repeat would refuse for any ordinary item.
 func (c *command) checkRepeated() error {
 	for _, t := range c.repeated {
-		if _, err := Check(t.fill("item")); err != nil {
+		trial, err := planEarly(t.fill("item"))
+		if err != nil && !trial.inDoubt {
 			return err
 		}
+		c.pasted = append(c.pasted, trial.pasted...)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package argv
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -33,6 +34,15 @@ func planScript(c *command, call *call) error {
 // With one file, awk takes no program as an operand, so that moves too.
 func planAwk(c *command, call *call) error {
 	variables, others := takeOut(call.words, "-v --assign")
+	for _, w := range variables {
+		name, value, _ := strings.Cut(w.value, "=")
+		replaces := func(code word) bool {
+			return code.is(call.code) && matches(`sub *\(.*,.*\b`+regexp.QuoteMeta(name)+`\b`, code.value)
+		}
+		if w.isSecret() && strings.Contains(value, "&") && slices.ContainsFunc(others, replaces) {
+			return c.refuse(w.label, wouldAlter(call.name))
+		}
+	}
 	if label := firstLabel(variables, "-v --assign"); label != "" {
 		for i, w := range others {
 			if w.is(call.code) && !w.isSecret() {

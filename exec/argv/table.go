@@ -39,6 +39,8 @@ type program struct {
 	notData string
 	// code lists the options that take inline code, and reads those that take the name of a variable to read.
 	code, reads string
+	// alters says when a value in that code, or in the program's script, would not mean itself.
+	alters alteration
 	// hint says what else works, with PROGRAM for the program and $REF for the secret.
 	hint string
 	// message says that its arguments and its input are free text that gets published.
@@ -220,6 +222,9 @@ func (p *program) fillFrom(other program) {
 	p.code, p.reads = cmp.Or(p.code, other.code), cmp.Or(p.reads, other.reads)
 	if p.plan == nil {
 		p.plan, p.later = other.plan, other.later
+	}
+	if p.alters == nil {
+		p.alters = other.alters
 	}
 	if p.urls == nil {
 		p.urls = other.urls

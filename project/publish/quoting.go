@@ -30,8 +30,8 @@ func CheckQuoting(client *broker.Client, path, text string) error {
 		return nil // the command itself fails on a value that cannot be had
 	}
 	return fault.New(fmt.Sprintf("a value needs quotes or escapes in %q, which the shell would not add", filepath.Base(path)),
-		"write the file with your file tool, or "+ResolveInstead)
+		"write the file with your file tool, or "+resolveInstead)
 }
 
-// ResolveInstead is the way to have a value written into a file with the quotes that its place needs.
-const ResolveInstead = "write the text '${PENTECT_NAME}' there and run: pentect resolve --template FILE -o FILE"
+// resolveInstead is the way to have a value written into a file with the quotes that its place needs.
+const resolveInstead = "write the text '${PENTECT_NAME}' there and run: pentect resolve --template FILE -o FILE"

@@ -268,8 +268,6 @@ func checkValue(need shellhook.Need, value string) error {
 	case need.Mode == shellhook.InEnvironment && len(value) >= maxVariable:
 		return fault.New(label+" is longer than the limit of 128 KiB for a variable in the environment",
 			"give it on stdin: printf %s \"$"+need.Ref.Binding()+"\" | PROGRAM")
-	case need.Mode == shellhook.InSedText && strings.ContainsAny(value, "&\\\n"):
-		return fault.New(label+" has a character that sed would not write as it is", "in sed's script, "+publish.ResolveInstead)
 	case need.Mode == shellhook.Integer && strings.Trim(strings.TrimLeft(strings.TrimSpace(value), "+-"), "0123456789") != "":
 		return fault.New(label+" is used in arithmetic, but is not a whole number", "the shell would evaluate it as an expression; compare it as text")
 	}

@@ -134,11 +134,7 @@ func StartArguments(client *broker.Client, flagged []string) error {
 		words[i] = word[len(asWritten):]
 		if strings.HasPrefix(word, withReferences) {
 			for _, mention := range shellhook.ReferencesIn(words[i]) {
-				need := shellhook.Need{Ref: mention.Ref, Mode: shellhook.Required}
-				if shellhook.IsSed(words[0]) && shellhook.InSedReplacement(words[i][:mention.Start]) {
-					need.Mode = shellhook.InSedText
-				}
-				needs = append(needs, need)
+				needs = append(needs, shellhook.Need{Ref: mention.Ref, Mode: shellhook.Required})
 				used = append(used, mention.Ref)
 			}
 		}

@@ -105,14 +105,6 @@ func (c *call) program() string {
 	return strings.ReplaceAll(shellhook.ProgramName(c.final()), unknown, "…")
 }
 
-// sedAt returns the index of the word that names sed, as the program or as find's command. It is -1 if there is none.
-func (c *call) sedAt() int {
-	if !shellhook.IsSed(c.final()) && c.program() != "find" {
-		return -1
-	}
-	return slices.IndexFunc(c.written, shellhook.IsSed)
-}
-
 func (c *call) isOwn() bool {
 	return c.kind == program && shellhook.IsSelf(c.final())
 }
@@ -195,14 +187,11 @@ func (w walker) arguments(c *call) {
 		w.reading = asReference
 	}
 	tests := c.kind == builtin && (c.written[0] == "test" || c.written[0] == "[")
-	sedAt := c.sedAt()
 	for i, word := range c.words() {
 		inner := w
 		switch {
 		case slices.Contains(code, word):
 			inner.reading = asCode
-		case sedAt >= 0 && i > sedAt:
-			inner.sedScript = word
 		case tests && i > 0 && c.written[i-1] == "-v" && w.bareBinding(word):
 			continue
 		}

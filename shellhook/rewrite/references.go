@@ -41,7 +41,7 @@ func (w walker) literal(start, end int) {
 			if !splits {
 				expansion = spliced(expansion, w.quoting)
 			}
-			w.load(ref, h.Start, w.mode(h.Start, shellhook.Required))
+			w.load(ref, h.Start, w.mode(shellhook.Required))
 			w.replace(h.Start, h.End, expansion)
 		case w.quoting == bare:
 			w.replace(h.Start, h.End, Quote(h.Handle.String()))
@@ -93,24 +93,14 @@ func (w walker) checkContinuations(start, end int) {
 	}
 }
 
-func (w walker) mode(at int, otherwise shellhook.Mode) shellhook.Mode {
+func (w walker) mode(otherwise shellhook.Mode) shellhook.Mode {
 	switch {
 	case w.integer:
 		return shellhook.Integer
-	case otherwise == shellhook.Required && w.isSedText(at):
-		return shellhook.InSedText
 	case otherwise == shellhook.Required && w.to.channel == shellhook.ViaEnvironment:
 		return shellhook.InEnvironment
 	}
 	return otherwise
-}
-
-func (w walker) isSedText(at int) bool {
-	if w.sedScript == nil {
-		return false
-	}
-	start, _ := span(w.sedScript)
-	return shellhook.InSedReplacement(w.src[start:at])
 }
 
 // load has the current site load ref.
@@ -173,15 +163,12 @@ func (w walker) binding(p *syntax.ParamExp) bool {
 		if hasDefault(p) {
 			mode = shellhook.Optional
 		}
-		if p.Exp != nil && (p.Exp.Op == syntax.ErrorUnset || p.Exp.Op == syntax.ErrorUnsetOrNull) && w.isSedText(start) {
-			mode = shellhook.InSedText
-		}
 	case w.lazy:
 		w.replace(start, end, "${"+loaded(ref)+"-$(__pentect_abort missing "+ref.Binding()+")}"+continued)
 		mode = shellhook.Optional
 	default:
 		w.replace(start, end, "${"+loaded(ref)+"?}"+continued)
-		mode = w.mode(start, mode)
+		mode = w.mode(mode)
 	}
 	w.load(ref, start, mode)
 	return true
@@ -212,7 +199,7 @@ func (w walker) bareBinding(word *syntax.Word) bool {
 	if ok {
 		start, end := span(word)
 		w.replace(start, end, loaded(ref))
-		w.load(ref, start, w.mode(start, shellhook.Optional))
+		w.load(ref, start, w.mode(shellhook.Optional))
 	}
 	return ok
 }

@@ -31,8 +31,6 @@ type walker struct {
 	// lazy is set where the shell may never get to a part of a word, as in ${A:-…}.
 	lazy    bool
 	integer bool
-	// sedScript is the argument of sed's that the walker is in.
-	sedScript *syntax.Word
 	reading   reading
 }
 
@@ -62,7 +60,6 @@ func (w walker) placed(s *syntax.Stmt, place place) {
 
 func (w walker) statement(s *syntax.Stmt) {
 	w.stmt, w.to, w.quoting, w.lazy, w.integer, w.reading = s, destination{}, bare, false, false, asData
-	w.sedScript = nil
 	if s.Background || s.Disown {
 		w.inSubshell, w.inBackground = true, !s.Negated
 	}

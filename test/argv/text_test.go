@@ -3,6 +3,8 @@
 package argv_test
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -44,20 +46,63 @@ func TestTextTools(t *testing.T) {
 		`echo '{"a": 1}' | jq --compact-output ".key = \"$PENTECT_TOKEN\"" --arg key "$PENTECT_PW"`,
 		`rg --hidden -nF "$PENTECT_PW" haystack; rg -c -e one -e "$PENTECT_TOKEN" -- haystack; rg -- "$PENTECT_TOKEN" <haystack`,
 	)
-	handle := b.Set("AMP", "Xk9q&Zp7wLm3")
-	for _, script := range []string{`s/__KEY__/@/`, `1s|a\|b|key=@|g`, `/a/ s,x,y,; s#K#@#`, `s;K;@;`, `s+K+@+`} {
-		b.Run("exec", `sed "`+strings.ReplaceAll(script, "@", "$PENTECT_AMP")+`" template`).Refused(t, "sed would not write", "resolve")
-		b.Run("exec", "--", "sed", "-e", strings.ReplaceAll(script, "@", handle), "template").Refused(t, "sed would not write")
-	}
-	for _, line := range []string{
-		`sed "s|K|${PENTECT_AMP:?}|" template`, `sed 's|K|'"$PENTECT_AMP"'|' template`, `find . -name template -exec sed "s|K|$PENTECT_AMP|" {} +`,
-	} {
-		b.Run("exec", line).Refused(t, "sed would not write")
-	}
-	harness.Equal(t, b.OK("exec", `echo "k=$PENTECT_AMP" | sed "s|$PENTECT_AMP|$PENTECT_TOKEN|" | grep -cxF "k=$PENTECT_TOKEN"`), "1\n")
-	const escaped = `sed "s/__KEY__/${PENTECT_AMP//&/\\&}/" template | sed "s/$PENTECT_AMP/found/"`
-	harness.Equal(t, b.OK("exec", escaped), "a found b\nlast\n")
 	b.refused(`gawk -v key="$PENTECT_PW" 'BEGIN { print key }'`, "PW cannot be given to gawk", `ENVIRON["NAME"]`)
+}
+
+func TestAValueThatCodeWouldChangeIsRefused(t *testing.T) {
+	b := newBench(t)
+	b.need("fish", "gawk", "jq", "python3", "node", "perl", "ruby", "php")
+	b.Write("template", "K\n")
+	const wouldAlter = "would take for code"
+	// Each program prints the value, unless that has one of these in it.
+	for program, special := range map[string]string{
+		`sed "s|K|$V|" template`:                 `& \n`,
+		`sed -e "c $V" template`:                 `\n`,
+		`find template -exec sed "s|K|$V|" {} +`: `& \n`,
+		`gawk "{ sub(/K/, \"$V\") } 1" template`: `& \n ""`,
+		`gawk "BEGIN { print \"$V\" }"`:          `\n ""`,
+		`jq -rn "\"$V\""`:                        `\n ""`,
+		`python3 -c "print('$V')"`:               `\n ''`,
+		`node -p "'$V'"`:                         `\n ''`,
+		"node -p \"\\`$V\\`\"":                   `\n ${x}`,
+		`perl -pe "s|K|$V|" template`:            `\n @x ${x}`,
+		`perl -le "print '$V'"`:                  `\n ''`,
+		`ruby -e "puts \"$V\""`:                  `\n "" #{1}`,
+		`php -r "echo \"$V\", PHP_EOL;"`:         `\n "" ${x}`,
+	} {
+		for i, piece := range []string{`&`, `\n`, `''`, `""`, `@x`, `${x}`, `#{1}`} {
+			name := "V" + strconv.Itoa(i)
+			handle := b.Set(name, "Xk9q"+piece+"Zp7wLm3")
+			result := b.Run("exec", "V=$PENTECT_"+name+"; "+program)
+			if slices.Contains(strings.Fields(special), piece) {
+				result.Refused(t, wouldAlter)
+			} else {
+				harness.Equal(t, result.OK(t), handle+"\n")
+			}
+		}
+	}
+
+	for _, value := range []string{"Xk9q&Zp7wLm3", "p&ss", "&Xk9qZp7wLm4", "Xk9qZp7wLm5&", "https://x.test/?key=Xk9qZp7wLm6&v=2"} {
+		b.Set("AMP", value)
+		b.Run("exec", `sed "s|K|${PENTECT_AMP:-none}|" template`).Refused(t, wouldAlter, "resolve")
+	}
+	handle := b.Set("AMP", "Xk9q&Zp7wLm3")
+	for _, script := range []string{`s/K/@/`, `1s|a\|b|key=@|g`, `/a/ s,x,y,; s#K#@#`, `s;K;@;`, `s+K+@+`} {
+		b.Run("exec", "--", "sed", "-e", strings.ReplaceAll(script, "@", handle), "template").Refused(t, wouldAlter)
+	}
+	b.Run("exec", `echo template | xargs sed "s|K|$PENTECT_AMP|"`).Refused(t, wouldAlter)
+	b.Run("exec", "--shell", "fish", `sed "s|K|$PENTECT_AMP|" template`).Refused(t, wouldAlter)
+	b.Run("exec", "--env", "AMP", `sed 's|K|'"$AMP"'|' template`).Refused(t, wouldAlter)
+	b.Run("exec", `gawk -v key="$PENTECT_AMP" '{ gsub(/K/, key) } 1' template`).Refused(t, wouldAlter, "resolve")
+	for _, line := range []string{
+		`gawk -v key="$PENTECT_AMP" '{ print key }' template`,
+		`sed "s/K/${PENTECT_AMP//&/\\&}/" template`,
+		`echo "$PENTECT_AMP" | sed -n "/$PENTECT_AMP/p"`,
+	} {
+		harness.Equal(t, b.OK("exec", line), handle+"\n")
+	}
+	b.Set("JSON", `{"key": "Xk9q\nZp7wLm7"}`)
+	harness.Equal(t, b.OK("exec", `node -p "const given = $PENTECT_JSON; given.key.length"`), "12\n")
 }
 
 func TestGitGrep(t *testing.T) {
