@@ -74,7 +74,7 @@ func planStdout(spec Spec) stdoutPlan {
 		plan.kind = rawStdout
 	case spec.MaskStdout, underLauncher(), term.IsTerminal(int(os.Stdout.Fd())):
 		plan.kind = logStdout
-	case plan.kind == fileStdout && spec.Content == Data, plan.path != "" && !plan.withStderr && cijob.IsStepData(os.Stdout):
+	case plan.kind == fileStdout && spec.Content == Data, plan.path != "" && cijob.IsStepData(os.Stdout):
 		plan.kind = rawStdout
 	}
 	return plan
