@@ -90,13 +90,28 @@ func (k *keyboard) step() error {
 
 func (k *keyboard) passAll() error {
 	k.held = 0
-	keys, ok := k.read()
-	if !ok || len(keys) == 0 {
+	keys, isRaw := k.readWhileRaw()
+	if !isRaw {
+		return nil
+	}
+	if len(keys) == 0 {
 		return k.wait(followInterval, true)
 	}
 	k.interruptTyped = k.interruptTyped || slices.Contains(keys, k.initial.Cc[unix.VINTR])
 	_, err := k.master.Write(keys)
 	return err
+}
+
+// readWhileRaw takes nothing if the child's output has ended raw mode since this step began. A line that is
+// typed after that may be for the shell.
+func (k *keyboard) readWhileRaw() (keys []byte, isRaw bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.mode != allKeys {
+		return nil, false
+	}
+	keys, _ = k.read()
+	return keys, true
 }
 
 // passOnDemand takes a line from the user's terminal only if the child waits for one. byLine is false if another

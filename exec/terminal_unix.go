@@ -39,6 +39,8 @@ type terminal struct {
 	mu sync.Mutex
 	// following is set between resume and release.
 	following bool
+	// mode is the last result of follow.
+	mode keyMode
 	// loan is nil while the user's terminal has its own modes.
 	loan *loan
 }
@@ -140,6 +142,11 @@ const (
 func (t *terminal) follow() keyMode {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.mode = t.adoptModes()
+	return t.mode
+}
+
+func (t *terminal) adoptModes() keyMode {
 	modes, err := modesOf(t.master)
 	job := foregroundOf(t.master) // the monitor's, once the child has exited
 	if err != nil || !t.following || !isForeground(t.outer) || job == t.monitor.pid {
