@@ -1,94 +1,102 @@
 package argv
 
 import (
-	"slices"
+	"regexp"
 	"strings"
-
-	"pentect/broker"
 )
 
-// A value that the shell has pasted into a program's code is read as code: perl takes "p@ss" for "p" and an array.
-// The user cannot see the value, and so cannot see that coming. The changed value would not be masked either.
-
 // alteration reports whether a program would change a value that follows this much of its code.
+// The rules know each language's usual ways to write a string. They are no parsers.
 type alteration func(before, value string) bool
 
-// pasted is code with a secret in it.
-type pasted struct {
-	call *call
-	code string
-}
-
-// notePasted leaves the call's code for checkPasted.
-func (c *command) notePasted(call *call) {
-	if call.alters == nil {
-		return
-	}
-	for _, w := range call.words {
-		if w.isSecret() && (w.is(call.code) || w.is(call.script)) {
-			c.pasted = append(c.pasted, pasted{call, w.value})
-		}
-	}
-}
-
-// checkPasted looks only at exact copies, so a value that the user has escaped passes.
-func (c *command) checkPasted(client *broker.Client) error {
-	for _, p := range c.pasted {
-		copies, err := client.Copies(p.code)
-		if err != nil {
-			return err
-		}
-		for _, found := range copies {
-			if p.call.alters(p.code[:found.Start], p.code[found.Start:found.End]) {
-				c.call = p.call
-				return c.refuse(found.Label, wouldAlter(p.call.name))
-			}
-		}
-	}
-	return nil
-}
-
-func wouldAlter(program string) string {
-	return "it has a character that " + program + " would take for code"
-}
-
-// openQuote returns the quote of the string in which code ends, or "".
-func openQuote(code string) (quote string) {
+// openString returns the quote of the string in which code ends, or "", and the code before that quote.
+func openString(code string) (quote, lead string) {
 	for i := 0; i < len(code); i++ {
-		switch c := code[i : i+1]; {
-		case c == `\`:
+		switch {
+		case code[i] == '\\':
 			i++
-		case c == quote:
+		case quote == "" && strings.ContainsRune("'\"`", rune(code[i])):
+			quote, lead = code[i:i+1], code[:i]
+			if triple := strings.Repeat(quote, 3); strings.HasPrefix(code[i:], triple) {
+				quote = triple
+			}
+			i += len(quote) - 1
+		case quote != "" && strings.HasPrefix(code[i:], quote):
+			i += len(quote) - 1
 			quote = ""
-		case quote == "" && strings.Contains("'\"`", c):
-			quote = c
 		}
 	}
-	return quote
+	return quote, lead
 }
 
-// stringsWith is for a language whose strings have escapes. With the given quote, they also expand what one of sigils starts.
-func stringsWith(quote string, sigils ...string) alteration {
+// stringRule makes an alteration of a rule for a value inside a string. Outside one, a value such as JSON is meant as code.
+func stringRule(alters func(quote, lead, value string) bool) alteration {
 	return func(before, value string) bool {
-		hasSigil := slices.ContainsFunc(sigils, func(sigil string) bool { return strings.Contains(value, sigil) })
-		if !hasSigil && !strings.ContainsAny(value, "\\'\"`") {
-			return false
+		if !strings.ContainsAny(value, "'\"`\\${}#@") {
+			return false // as for most tokens, of which a script may have thousands
 		}
-		open := openQuote(before)
-		return open != "" && (strings.ContainsAny(value, `\`+open) || open == quote && hasSigil)
+		quote, lead := openString(before)
+		return quote != "" && (strings.Contains(value, quote) || alters(quote, lead, value))
 	}
 }
 
-func inString(before, value string) bool { return stringsWith("")(before, value) }
+var (
+	inString = stringRule(func(_, _, value string) bool { return strings.Contains(value, `\`) })
 
-// inPerl takes all that is outside single quotes for a string, since s/…/…/ and qq(…) are.
-func inPerl(before, value string) bool {
-	return inString(before, value) || strings.ContainsAny(value, `\$@`) && openQuote(before) != "'"
+	inJavaScript = stringRule(func(quote, _, value string) bool {
+		return strings.Contains(value, `\`) || quote == "`" && strings.Contains(value, "${")
+	})
+
+	// r'…' keeps backslashes, and f'…' fills in braces.
+	inPython = stringRule(func(_, lead, value string) bool {
+		return strings.Contains(value, `\`) && !matches(`(?i)\b(r[bf]?|[bf]r)$`, lead) ||
+			strings.ContainsAny(value, "{}") && matches(`(?i)\b(fr?|rf)$`, lead)
+	})
+
+	inRuby       = interpolating(`#[{$@]`)
+	inPHP        = interpolating(`\$`)
+	inPerlString = interpolating(`[$@]`)
+)
+
+// interpolating is for a language that fills in what sigil starts, and takes escapes, in all but single quotes.
+func interpolating(sigil string) alteration {
+	return stringRule(func(quote, _, value string) bool {
+		if quote == "'" {
+			return strings.Contains(value, `\\`) || strings.HasSuffix(value, `\`)
+		}
+		return strings.Contains(value, `\`) || matches(sigil, value)
+	})
 }
 
-// inAwk knows that an & in the replacement of sub, gsub and gensub stands for what was matched.
+// inPerl knows the strings that have no quotes. In s/K/pw='VALUE'/ the single quotes are only text.
+func inPerl(before, value string) bool {
+	switch {
+	case !strings.ContainsAny(value, `\$@`):
+		return inPerlString(before, value)
+	case matches(`\bq[^\w\s]$`, before):
+		return strings.Contains(value, `\\`)
+	case matches(`(^|[\s;({~])(s|m|qq|qr)[^\w\s]`, before):
+		return true
+	}
+	quote, _ := openString(before)
+	return quote == "" || inPerlString(before, value)
+}
+
+const (
+	awkStringStart = `"(?:[^"\\]|\\.)*`
+	awkExpression  = `(?:` + awkStringStart + `"|/(?:[^/\\]|\\.)*/|[^"/,;)])*`
+	// awkReplacement matches a call of sub, gsub or gensub up to some place in its second argument.
+	awkReplacement = `sub *\(` + awkExpression + `,` + awkExpression
+)
+
+// inAwk knows that an & in a replacement stands for what was matched.
 func inAwk(before, value string) bool {
-	return inString(before, value) || strings.Contains(value, "&") && matches(`sub *\(.*, *"[^"]*$`, before)
+	return inString(before, value) || strings.Contains(value, "&") && matches(awkReplacement+awkStringStart+`$`, before)
+}
+
+// isAwkReplacement reports whether a program has a variable in a replacement, and does not escape the & in anything.
+func isAwkReplacement(program, variable string) bool {
+	return matches(awkReplacement+`\b`+regexp.QuoteMeta(variable)+`\b`, program) && !matches(`sub *\( *[/"][^/",]*&`, program)
 }
 
 // inSed knows the same of an s command's replacement.
@@ -99,8 +107,8 @@ func inSed(before, value string) bool {
 // openSedReplacement matches a script that ends inside the replacement of an s command, with any of the usual delimiters.
 func openSedReplacement() string {
 	var commands []string
-	for _, delimiter := range "/|#,@:!~%;+=" {
-		commands = append(commands, strings.ReplaceAll(`s[D](?:[^D\\]|\\.)*[D](?:[^D\\]|\\.)*`, "D", string(delimiter)))
+	for _, delimiter := range "/|#,@:!~%;+=^_?" {
+		commands = append(commands, strings.ReplaceAll(`sD(?:[^D\\]|\\.)*D(?:[^D\\]|\\.)*`, "D", regexp.QuoteMeta(string(delimiter))))
 	}
 	return `(?:^|[^a-zA-Z])(?:` + strings.Join(commands, "|") + `)$`
 }

@@ -1,7 +1,6 @@
 package argv
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -36,9 +35,7 @@ func planAwk(c *command, call *call) error {
 	variables, others := takeOut(call.words, "-v --assign")
 	for _, w := range variables {
 		name, value, _ := strings.Cut(w.value, "=")
-		replaces := func(code word) bool {
-			return code.is(call.code) && matches(`sub *\(.*,.*\b`+regexp.QuoteMeta(name)+`\b`, code.value)
-		}
+		replaces := func(code word) bool { return code.is(call.code) && isAwkReplacement(code.value, name) }
 		if w.isSecret() && strings.Contains(value, "&") && slices.ContainsFunc(others, replaces) {
 			return c.refuse(w.label, wouldAlter(call.name))
 		}

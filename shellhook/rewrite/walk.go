@@ -31,7 +31,7 @@ type walker struct {
 	// lazy is set where the shell may never get to a part of a word, as in ${A:-…}.
 	lazy    bool
 	integer bool
-	reading   reading
+	reading reading
 }
 
 // A destination is a program and a channel, as show-bindings and the activity log name them.

@@ -56,19 +56,25 @@ func TestAValueThatCodeWouldChangeIsRefused(t *testing.T) {
 	const wouldAlter = "would take for code"
 	// Each program prints the value, unless that has one of these in it.
 	for program, special := range map[string]string{
-		`sed "s|K|$V|" template`:                 `& \n`,
-		`sed -e "c $V" template`:                 `\n`,
-		`find template -exec sed "s|K|$V|" {} +`: `& \n`,
-		`gawk "{ sub(/K/, \"$V\") } 1" template`: `& \n ""`,
-		`gawk "BEGIN { print \"$V\" }"`:          `\n ""`,
-		`jq -rn "\"$V\""`:                        `\n ""`,
-		`python3 -c "print('$V')"`:               `\n ''`,
-		`node -p "'$V'"`:                         `\n ''`,
-		"node -p \"\\`$V\\`\"":                   `\n ${x}`,
-		`perl -pe "s|K|$V|" template`:            `\n @x ${x}`,
-		`perl -le "print '$V'"`:                  `\n ''`,
-		`ruby -e "puts \"$V\""`:                  `\n "" #{1}`,
-		`php -r "echo \"$V\", PHP_EOL;"`:         `\n "" ${x}`,
+		`sed "s|K|$V|" template`:                                         `& \n`,
+		`sed -e "c $V" template`:                                         `\n`,
+		`find template -exec sed "s|K|$V|" {} +`:                         `& \n`,
+		`gawk "{ sub(/K/, \"$V\") } 1" template`:                         `& \n ""`,
+		`gawk "BEGIN { print \"$V\" }"`:                                  `\n ""`,
+		`jq -rn "\"$V\""`:                                                `\n ""`,
+		`python3 -c "print('$V')"`:                                       `\n ''`,
+		`node -p "'$V'"`:                                                 `\n ''`,
+		"node -p \"\\`$V\\`\"":                                           `\n ${x}`,
+		`perl -pe "s|K|$V|" template`:                                    `\n @x ${x}`,
+		`perl -le "print '$V'"`:                                          `''`,
+		`perl -pe "s|K|'$V'|; s/^'|'\$//g" template`:                     `\n @x ${x} ''`,
+		`perl -le "print q<$V>"`:                                         ``,
+		`python3 -c "print(r'$V')"`:                                      `''`,
+		`python3 -c "print(f'''$V''')"`:                                  `\n ${x} #{1}`,
+		`ruby -e "puts '$V'"`:                                            `''`,
+		`gawk "{ sub(/K/, \"\\\"$V\"); print substr(\$0, 2) }" template`: `& \n ""`,
+		`ruby -e "puts \"$V\""`:                                          `\n "" #{1}`,
+		`php -r "echo \"$V\", PHP_EOL;"`:                                 `\n "" ${x}`,
 	} {
 		for i, piece := range []string{`&`, `\n`, `''`, `""`, `@x`, `${x}`, `#{1}`} {
 			name := "V" + strconv.Itoa(i)
@@ -82,12 +88,12 @@ func TestAValueThatCodeWouldChangeIsRefused(t *testing.T) {
 		}
 	}
 
-	for _, value := range []string{"Xk9q&Zp7wLm3", "p&ss", "&Xk9qZp7wLm4", "Xk9qZp7wLm5&", "https://x.test/?key=Xk9qZp7wLm6&v=2"} {
+	for _, value := range []string{"Xk9q&Zp7wLm3", "p&ss", "Tom&Jerry", "&Xk9qZp7wLm4", "Xk9qZp7wLm5&", "https://x.test/?key=Xk9qZp7wLm6&v=2"} {
 		b.Set("AMP", value)
 		b.Run("exec", `sed "s|K|${PENTECT_AMP:-none}|" template`).Refused(t, wouldAlter, "resolve")
 	}
 	handle := b.Set("AMP", "Xk9q&Zp7wLm3")
-	for _, script := range []string{`s/K/@/`, `1s|a\|b|key=@|g`, `/a/ s,x,y,; s#K#@#`, `s;K;@;`, `s+K+@+`} {
+	for _, script := range []string{`s/K/@/`, `1s|a\|b|key=@|g`, `/a/ s,x,y,; s#K#@#`, `s;K;@;`, `s+K+@+`, `s^K^@^`} {
 		b.Run("exec", "--", "sed", "-e", strings.ReplaceAll(script, "@", handle), "template").Refused(t, wouldAlter)
 	}
 	b.Run("exec", `echo template | xargs sed "s|K|$PENTECT_AMP|"`).Refused(t, wouldAlter)
@@ -95,7 +101,8 @@ func TestAValueThatCodeWouldChangeIsRefused(t *testing.T) {
 	b.Run("exec", "--env", "AMP", `sed 's|K|'"$AMP"'|' template`).Refused(t, wouldAlter)
 	b.Run("exec", `gawk -v key="$PENTECT_AMP" '{ gsub(/K/, key) } 1' template`).Refused(t, wouldAlter, "resolve")
 	for _, line := range []string{
-		`gawk -v key="$PENTECT_AMP" '{ print key }' template`,
+		`gawk -v key="$PENTECT_AMP" '{ gsub(/ /, ""); gsub(/ /, "", key); print key }' template`,
+		`gawk -v key="$PENTECT_AMP" 'BEGIN { gsub(/&/, "\\\\&", key) } { sub(/K/, key) } 1' template`,
 		`sed "s/K/${PENTECT_AMP//&/\\&}/" template`,
 		`echo "$PENTECT_AMP" | sed -n "/$PENTECT_AMP/p"`,
 	} {
