@@ -110,6 +110,8 @@ func TestPromptRunsLinesWithReferences(t *testing.T) {
 		{`Get-Stored`, sum + "\nTrue"},
 		{`$set = [Collections.Generic.HashSet[string]]::new([string[]]<<T>>); $block = [Management.Automation.Language.Parser]::ParseInput(<<T>>, [ref]$null, [ref]$null).GetScriptBlock(); $pair = @(@{ a = <<T>> }.GetEnumerator())[0]; 1`, "1\nTrue"},
 		{`$r = [pscustomobject]@{ Self = $null; Key = <<T>> }; $r.Self = $r; $m = <<T>> | Select-String .; Get-Date >$null`, "True"},
+		{`$task = [Threading.Tasks.TaskCompletionSource[string]]::new().Task; d <<T>>`, sum + "\nTrue"},
+		{`Remove-Variable task`, "True"},
 		{`$env:PENTECT_T | sh -c 'sleep 60 & echo $! >daemon; echo started'`, "started\nTrue"},
 		{`Stop-Process (Get-Content daemon)`, "True"},
 	} {
@@ -250,6 +252,13 @@ func TestCtrlCWaitsForTheCleanup(t *testing.T) {
 		p.run(`Remove-Variable slow, text, plain; Remove-Item env:PLAIN`)
 	}
 	p.clean()
+}
+
+func TestHookedScriptRunsAsTheShellExits(t *testing.T) {
+	s := newShell(t)
+	s.Write("last.ps1", hook+`"got $env:PENTECT_T"`)
+	s.script(`$null = Register-EngineEvent PowerShell.Exiting -Action { ./last.ps1 | Out-File out }`).OK(t)
+	harness.Equal(t, s.Read("out"), "got "+s.handle+"\n")
 }
 
 func TestScriptsAndTaskRunnersAreFollowed(t *testing.T) {

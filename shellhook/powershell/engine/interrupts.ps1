@@ -6,7 +6,10 @@ function Get-RunningPipeline {
     (Get-HiddenMember $runspace.GetType() GetCurrentlyRunningPipeline).Invoke($runspace, @())
 }
 
-function Get-StopLock([Runspaces.Pipeline]$Pipeline) { Get-Hidden (Get-Hidden $Pipeline Stopper) _syncRoot }
+# The handler of PowerShell.Exiting runs in no pipeline, so nothing stops it.
+function Get-StopLock([Runspaces.Pipeline]$Pipeline) {
+    $Pipeline ? (Get-Hidden (Get-Hidden $Pipeline Stopper) _syncRoot) : [object]::new()
+}
 
 # Runs the step whole or not at all. A Ctrl-C that comes meanwhile takes effect after it.
 function Invoke-Uninterrupted([scriptblock]$Step) {
