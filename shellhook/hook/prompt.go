@@ -109,7 +109,9 @@ func (s *State) temporaryShell(move rewrite.Move, link shellhook.Link) string {
 	source, file := move.Source, rewrite.Quote(link.Note(""))+"$$"
 	var dropEarlierReport string
 	if report != "" {
-		source += "\n{ " + ReportFunction + " " + file + report + " && :; } 9>&2 2>/dev/null"
+		// Under set -u, bash cannot count the elements of a variable that is no array.
+		const allowUnset = `__pentect_ended=$?; builtin set +u; __pentect_return "$__pentect_ended" && :; `
+		source += "\n{ " + allowUnset + ReportFunction + " " + file + report + " && :; } 9>&2 2>/dev/null"
 		// Ctrl-C may have kept one from being taken over, and this shell may end before it makes its own.
 		dropEarlierReport = "; [[ ! -s " + file + " ]] || builtin true >|" + file
 	}

@@ -107,6 +107,13 @@ func TestPromptKeepsEffectsAndNoValue(t *testing.T) {
 	})
 }
 
+func TestPromptKeepsEffectsUnderStrictOptions(t *testing.T) {
+	inEachBash(t, "", "set -u -o pipefail -o noclobber", func(t *testing.T, p prompt) {
+		p.enter(`size=$(printf %s $PENTECT_T | wc -c; exit 3)`)
+		p.enter(`echo "size:$size:$?"`, "size:35:3")
+	})
+}
+
 func TestPromptDropsTheResultsOfAnInterruptedLine(t *testing.T) {
 	inEachBash(t, "", "", func(t *testing.T, p prompt) {
 		// This stands for a Ctrl-C between the temporary shell's report and its adoption.
