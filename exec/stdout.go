@@ -24,7 +24,7 @@ import (
 //	pentect exec -- pg_dump | gzip      one sign: masked, and a failure if that replaced anything
 //	pentect exec -- ./deploy | tee log  no sign: masked
 //
-// Stderr is always a log.
+// Stderr is a log, unless it goes with stdout into a file such as $GITHUB_ENV.
 
 // Content is what a command is known to write to stdout, before it runs.
 type Content int
@@ -58,6 +58,8 @@ type stdoutPlan struct {
 	// path is the regular file in which the output ends up, if that is known.
 	path                 string
 	appended, withStderr bool
+	// rawStderr is set if stderr goes with stdout into a file from which a CI runner takes values.
+	rawStderr bool
 }
 
 func planStdout(spec Spec) stdoutPlan {
@@ -74,7 +76,9 @@ func planStdout(spec Spec) stdoutPlan {
 		plan.kind = rawStdout
 	case spec.MaskStdout, underLauncher(), term.IsTerminal(int(os.Stdout.Fd())):
 		plan.kind = logStdout
-	case plan.kind == fileStdout && spec.Content == Data, plan.path != "" && cijob.IsStepData(os.Stdout):
+	case plan.path != "" && cijob.IsStepData(os.Stdout):
+		plan.kind, plan.rawStderr = rawStdout, plan.withStderr
+	case plan.kind == fileStdout && spec.Content == Data:
 		plan.kind = rawStdout
 	}
 	return plan

@@ -42,7 +42,7 @@ func (w *wiring) connect(spec *Spec, client *broker.Client) (err error) {
 			w.stdout.treatment = maskText
 		}
 	}
-	if !isNullDevice(os.Stderr) {
+	if !w.plan.rawStderr && !isNullDevice(os.Stderr) {
 		stderr, err := w.outputTo(os.Stderr)
 		if err != nil {
 			return err

@@ -77,6 +77,7 @@ func TestRunnerHidesASecretInTheStepsFiles(t *testing.T) {
 		{plainShell, `pentect exec --raw-stdout 'echo "T=$PENTECT_TOKEN"' >>"$GITHUB_ENV"`},
 		{plainShell, `pentect exec 'echo "T=$PENTECT_TOKEN"' >>"$GITHUB_ENV"`},
 		{plainShell, `pentect exec 'echo "T=$PENTECT_TOKEN"' >>"$GITHUB_ENV" 2>&1`},
+		{plainShell, `pentect exec 'echo "T=$PENTECT_TOKEN" >&2' >>"$GITHUB_ENV" 2>&1`},
 		{wrappedShell, `pentect exec --env TOKEN -- printenv TOKEN >>"$GITHUB_OUTPUT"`},
 		{plainShell, `pentect gateway -- sh -c 'grep TOKEN .env >>"$GITHUB_ENV"'`},
 		{plainShell, `pentect read .env | pentect resolve >>"$GITHUB_ENV"`},
