@@ -261,6 +261,15 @@ func TestHookedScriptRunsAsTheShellExits(t *testing.T) {
 	harness.Equal(t, s.Read("out"), "got "+s.handle+"\n")
 }
 
+func TestHookedScriptInAJobSaysHowToRunIt(t *testing.T) {
+	s := newShell(t)
+	s.Write("job.ps1", hook+`"got $env:PENTECT_T" | Out-Host`)
+	result := s.script(`Start-Job { ./job.ps1; "status $LASTEXITCODE"; pentect exec -- pwsh -NoProfile -File job.ps1 } | Receive-Job -Wait`)
+	shown := result.Stdout + result.Stderr
+	harness.Contains(t, shown, "pentect exec -- pwsh -File", "status 125", "got "+s.handle)
+	harness.Lacks(t, shown, s.token)
+}
+
 func TestScriptsAndTaskRunnersAreFollowed(t *testing.T) {
 	p := newPrompt(t)
 	lines, sum := p.StartedFiles(), harness.Digest(p.token)

@@ -40,7 +40,7 @@ function Get-NewErrorCount {
 
 function Set-Cleaned([psvariable]$Variable, [object]$Value) {
     if ($Variable.Options -band [ScopedItemOptions]::Constant) {
-        [Console]::Error.WriteLine("pentect: warning: the constant `$$($Variable.Name) holds a value")
+        Write-Message "pentect: warning: the constant `$$($Variable.Name) holds a value`n"
         return
     }
     $options = $Variable.Options

@@ -1,6 +1,9 @@
 # On Unix the shell's own stdout and stderr lead through the helper while a run lasts. That masks
 # whatever reaches the screen, whoever writes it, and programs still see a terminal.
 
+# A job or a remote session has no console. What it shows goes to its caller, past the helper.
+$IsRemote = $Host.Name -eq 'ServerRemoteHost'
+
 $script:libc = $null
 $script:display = $null
 
@@ -9,6 +12,10 @@ class Display {
     # By redirected descriptor, a duplicate of what it was.
     [Dictionary[int, int]]$Saved = [Dictionary[int, int]]::new()
     [bool]$Relayed
+}
+
+function Write-Message([string]$Text) {
+    if ($IsRemote) { $Host.UI.WriteErrorLine($Text.TrimEnd()) } else { [Console]::Error.Write($Text) }
 }
 
 # Add-Type would start the C# compiler, which takes about a second.
@@ -49,6 +56,7 @@ function Open-Relay([int]$Standard, [string]$Path) {
 
 # Starts the helper with the real stdout, and puts its relays in the place of stdout and stderr.
 function Start-Display {
+    if ($IsRemote) { Deny 'the hook cannot mask what a job or a remote session shows' 'start the script there with: pentect exec -- pwsh -File SCRIPT' }
     $script:libc ??= Import-Libc
     $script:display = [Display]@{ Writers = [Console]::Out, [Console]::Error }
     $display.Saved[1] = $libc::dup(1)

@@ -49,7 +49,7 @@ function Stop-Run([string]$Message) {
     if (-not $script:run) {
         $global:LASTEXITCODE = $RefusedStatus
         if ($Interactive) { throw $Message.TrimEnd() }
-        [Console]::Error.Write($Message)
+        Write-Message $Message
         $Host.SetShouldExit($RefusedStatus)
         throw [PipelineStoppedException]::new() # which no catch can stop
     }

@@ -125,7 +125,7 @@ function Complete-Run([psvariable[]]$Variables) {
         Remove-Temporary
         if ($run.Refusal) {
             :pentect do { Set-InsideTry $run.InsideTry } while ($false)
-            [Console]::Error.Write($run.Refusal)
+            Write-Message $run.Refusal
             $global:LASTEXITCODE = $run.Status = $RefusedStatus
         }
         $script:last = [Run]@{ Kind = $run.Kind; Status = $run.Status; Thrown = $run.Thrown; ShellGoesOn = $run.ShellGoesOn }
