@@ -48,7 +48,9 @@ func (a *api) got() string {
 
 func TestWholeTask(t *testing.T) {
 	forEach(t, append(slices.Clone(realClients), driver.CodexWithPlainTools()), func(t *testing.T, u *user) {
-		pasted, token, odd := "apify_api_"+harness.Token()+"x", harness.Token(), "lantern otter "+harness.Token()[:6]
+		// A random ending would now and then read as a word, and a greeting of three words is a plain setting.
+		const odd = "lantern otter x7Kq2Zm9Q"
+		pasted, token := "apify_api_"+harness.Token()+"x", harness.Token()
 		dotenv := "API_TOKEN=" + token + "\nMODE=1\nGREETING='" + odd + "'\n"
 		path := u.Write(".env", dotenv)
 		notes := u.Write("settings.txt", "TODO\n")
