@@ -111,7 +111,9 @@ func TestTheEndOfACIJobLosesNothing(t *testing.T) {
 	job.Env = append(job.Env[:len(job.Env):len(job.Env)],
 		"GITLAB_CI=true", "CI_JOB_ID=1", "GITLAB_ENV="+s.Write(s.Tmp+"/job", ""))
 	job.Keep("TOKEN", value)
+	broker := job.BrokerPID()
+	harness.Equal(t, harness.Alive(broker), true)
 	harness.Check(t, os.Remove(s.Tmp+"/job"))
-	harness.Eventually(t, "the job's broker to end", func() bool { return job.BrokerPID() == 0 })
+	harness.Eventually(t, "the job's broker to end", func() bool { return !harness.Alive(broker) })
 	gives(s, "TOKEN", value)
 }
