@@ -110,8 +110,6 @@ func TestPromptRunsLinesWithReferences(t *testing.T) {
 		{`Get-Stored`, sum + "\nTrue"},
 		{`$set = [Collections.Generic.HashSet[string]]::new([string[]]<<T>>); $block = [Management.Automation.Language.Parser]::ParseInput(<<T>>, [ref]$null, [ref]$null).GetScriptBlock(); $pair = @(@{ a = <<T>> }.GetEnumerator())[0]; 1`, "1\nTrue"},
 		{`$r = [pscustomobject]@{ Self = $null; Key = <<T>> }; $r.Self = $r; $m = <<T>> | Select-String .; Get-Date >$null`, "True"},
-		{`$task = [Threading.Tasks.TaskCompletionSource[string]]::new().Task; d <<T>>`, sum + "\nTrue"},
-		{`Remove-Variable task`, "True"},
 		{`$env:PENTECT_T | sh -c 'sleep 60 & echo $! >daemon; echo started'`, "started\nTrue"},
 		{`Stop-Process (Get-Content daemon)`, "True"},
 	} {
@@ -252,6 +250,15 @@ func TestCtrlCWaitsForTheCleanup(t *testing.T) {
 		p.run(`Remove-Variable slow, text, plain; Remove-Item env:PLAIN`)
 	}
 	p.clean()
+}
+
+func TestResultOfAnUnfinishedTaskIsMasked(t *testing.T) {
+	s := newShell(t)
+	s.Write("starts.ps1", hook+`$env:K = $env:PENTECT_T
+$start = [Diagnostics.ProcessStartInfo]::new('sh', '-c "sleep 1; printf %s $K"')
+$start.RedirectStandardOutput = $true
+$global:task = [Diagnostics.Process]::Start($start).StandardOutput.ReadToEndAsync()`)
+	harness.Equal(t, s.script(`./starts.ps1; "got $($task.Result)"`).OK(t), "got "+s.handle+"\n")
 }
 
 func TestHookedScriptRunsAsTheShellExits(t *testing.T) {

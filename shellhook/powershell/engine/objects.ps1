@@ -25,7 +25,6 @@ class Masker {
         if ($value -is [string]) { return $this.Text($value) }
         if ($null -eq $value -or $value -is [type]) { return $value }
         if ($value -is [ValueType] -and ($value -is [IFormattable] -or $value -is [IConvertible])) { return $value }
-        if ($value -is [Threading.Tasks.Task] -and -not $value.IsCompleted) { return $value } # its Result would wait
         if ($value -is [byte[]]) { return $this.Bytes($value) }
         if ($value -is [char[]]) { return $this.Text([string]::new($value)).ToCharArray() }
         if (-not $this.Copies.TryAdd($value, $null)) {
