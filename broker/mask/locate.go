@@ -42,10 +42,21 @@ func (m Masker) Locate(files []Text) (spans []Span) {
 
 // Copies returns the places at which a secret stands whole and as it is, so neither encoded nor escaped.
 func (x *Index) Copies(text []byte) (spans []Span) {
-	for _, m := range x.matchesIn(text) {
-		if id, known := x.lookup(text[m.start:m.end]); id != noEntry {
+	addIfExact := func(start, end int) {
+		if id, known := x.lookup(text[start:end]); id != noEntry && known.secrecy != detect.Plain {
 			label := cmp.Or(known.handle.Label, bindings.DefaultLabel)
-			spans = append(spans, Span{Start: m.start, End: m.end, Label: label, Stored: !known.found})
+			spans = append(spans, Span{Start: start, End: end, Label: label, Stored: !known.found})
+		}
+	}
+	for _, m := range x.matchesIn(text) {
+		if m.end-m.start >= minToken {
+			addIfExact(m.start, m.end)
+		}
+	}
+	// A scan finds a shorter value only in some surroundings.
+	for start := range text {
+		for end := start + 1; end < start+minToken && end <= len(text); end++ {
+			addIfExact(start, end)
 		}
 	}
 	return spans

@@ -3,6 +3,7 @@ package argv
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // alteration reports whether a program would change a value that follows this much of its code.
@@ -105,10 +106,10 @@ func inSed(before, value string) bool {
 }
 
 // openSedReplacement matches a script that ends inside the replacement of an s command, with any of the usual delimiters.
-func openSedReplacement() string {
+var openSedReplacement = sync.OnceValue(func() string {
 	var commands []string
 	for _, delimiter := range "/|#,@:!~%;+=^_?" {
 		commands = append(commands, strings.ReplaceAll(`sD(?:[^D\\]|\\.)*D(?:[^D\\]|\\.)*`, "D", regexp.QuoteMeta(string(delimiter))))
 	}
 	return `(?:^|[^a-zA-Z])(?:` + strings.Join(commands, "|") + `)$`
-}
+})

@@ -88,7 +88,7 @@ func TestAValueThatCodeWouldChangeIsRefused(t *testing.T) {
 		}
 	}
 
-	for _, value := range []string{"Xk9q&Zp7wLm3", "p&ss", "Tom&Jerry", "&Xk9qZp7wLm4", "Xk9qZp7wLm5&", "https://x.test/?key=Xk9qZp7wLm6&v=2"} {
+	for _, value := range []string{"Xk9q&Zp7wLm3", "R&D", "p&ss", "Tom&Jerry", "&Xk9qZp7wLm4", "Xk9qZp7wLm5&", "https://x.test/?key=Xk9qZp7wLm6&v=2"} {
 		b.Set("AMP", value)
 		b.Run("exec", `sed "s|K|${PENTECT_AMP:-none}|" template`).Refused(t, wouldAlter, "resolve")
 	}
