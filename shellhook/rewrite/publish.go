@@ -79,7 +79,7 @@ func (c *call) filesWritten() (files []*syntax.Word) {
 	isInPlace := func(word string) bool {
 		return strings.HasPrefix(word, "--in-place") || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "i")
 	}
-	edits := shellhook.IsSed(c.program()) && slices.ContainsFunc(c.written, isInPlace)
+	edits := isSed(c.program()) && slices.ContainsFunc(c.written, isInPlace)
 	if !edits && c.program() != "tee" && c.program() != "sponge" {
 		return nil
 	}
@@ -142,9 +142,9 @@ func (w walker) printedBy(c *call, input []bindings.Ref) []bindings.Ref {
 		return w.valuesIn(c.words()...)
 	case name == "printenv":
 		return argv.NamedBindings(c.written)
-	case shellhook.IsSed(name):
+	case isSed(name):
 		for i, word := range c.words() {
-			if before := beforeValues(c.written[i]); len(before) > 0 && !shellhook.InSedPattern(before[len(before)-1]) {
+			if before := beforeValues(c.written[i]); len(before) > 0 && !inSedPattern(before[len(before)-1]) {
 				input = union(input, w.valuesIn(word))
 			}
 		}
@@ -155,6 +155,14 @@ func (w walker) printedBy(c *call, input []bindings.Ref) []bindings.Ref {
 		return input
 	}
 	return nil
+}
+
+func isSed(program string) bool { return program == "sed" || program == "gsed" }
+
+// inSedPattern reports whether what follows the start of a script is what sed looks for, as in s/H/x/ and /H/d.
+func inSedPattern(start string) bool {
+	start = strings.TrimPrefix(start, "s")
+	return start != "" && !shellhook.InName(rune(start[0])) && strings.Count(start, start[:1]) == 1
 }
 
 func documentsOf(s *syntax.Stmt) (words []*syntax.Word) {
